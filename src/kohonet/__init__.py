@@ -1,0 +1,38 @@
+"""Fast self-organizing maps, and classifiers built on them that show why they answered."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that `kohonet --help` waits for neither scikit-learn nor Numba.
+_HOMES = {
+    "SelfOrganizingMap": "estimators.som",
+    "FuzzyCMeans": "estimators.cmeans",
+    "Perceptron": "estimators.perceptron",
+    "MLPClassifier": "estimators.mlp",
+    "FuzzyMLPClassifier": "estimators.fuzzy_mlp",
+    "HybridKohonenClassifier": "estimators.hybrid",
+    "CompositeKohonenClassifier": "estimators.composite",
+    "DistributedKohonenClassifier": "estimators.distributed",
+    "FuzzyKohonenClassifier": "estimators.fuzzy_hybrid",
+    "KohonenClassifier": "estimators.kohonen",
+    "read_table": "tables",
+    "save": "formats.model_file",
+    "load": "formats.model_file",
+    "to_onnx": "formats.onnx",
+    "read_codebook": "formats.codebook",
+    "write_codebook": "formats.codebook",
+    "compare": "analysis.comparison",
+    "explain": "analysis.explanation",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kohonet' has no attribute {name!r}")
+    return getattr(import_module(f"kohonet.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

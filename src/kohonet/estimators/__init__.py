@@ -1,0 +1,1 @@
+"""The scikit-learn classes: they validate, call training, and hold the layers."""

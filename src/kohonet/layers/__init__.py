@@ -1,0 +1,1 @@
+"""Each kind of layer: its state, its forward pass and its gradient."""

@@ -1,0 +1,1 @@
+"""Plain functions that fit layers, and the block runner that feeds them rows."""
