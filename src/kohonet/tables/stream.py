@@ -37,14 +37,12 @@ class TableStream:
         """Stream a pyarrow dataset, file by file."""
 
         def frames() -> Iterator[pd.DataFrame]:
-            for batch in _batches(dataset, max(1, FRAME_CELLS // max(1, len(dataset.schema)))):
-                if batch.num_rows:
-                    yield batch.to_pandas(ignore_metadata=True)
+            return (batch.to_pandas(ignore_metadata=True) for batch in dataset_batches(dataset))
 
         return cls(frames, dataset.count_rows())
 
 
-def _batches(dataset: ds.Dataset, n_rows: int) -> Iterator[pa.RecordBatch]:
+def dataset_batches(dataset: ds.Dataset) -> Iterator[pa.RecordBatch]:
     import pyarrow.dataset as ds
 
     # By default pyarrow reads files and batches ahead, and holds whole row groups, which may be
@@ -53,10 +51,11 @@ def _batches(dataset: ds.Dataset, n_rows: int) -> Iterator[pa.RecordBatch]:
     paged = ds.ParquetFragmentScanOptions(
         use_buffered_stream=True, buffer_size=1 << 16, pre_buffer=False
     )
-    return dataset.to_batches(
-        batch_size=n_rows,
+    batches = dataset.to_batches(
+        batch_size=max(1, FRAME_CELLS // max(1, len(dataset.schema))),
         batch_readahead=0,
         fragment_readahead=0,
         use_threads=False,
         fragment_scan_options=paged if is_parquet else None,
     )
+    return (batch for batch in batches if batch.num_rows)

@@ -1,0 +1,113 @@
+"""Where a table starts among a file's first rows, and whether it has a header."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from kohonet.progress import remark
+from kohonet.tables import names
+from kohonet.tables.cells import decimal_mark, is_number, is_word
+from kohonet.tables.limits import check_shape
+from kohonet.tables.options import ReadOptions
+
+Row = Sequence[str]
+HEAD_ROWS = 1000  # rows that guesses about a file look at
+_JUDGED_CELLS = 5000
+
+
+@dataclass(frozen=True)
+class Layout:
+    columns: list[str]
+    has_header: bool
+    first_row: int  # of data, among the rows given
+    decimal: str | None
+
+
+def find_layout(rows: Sequence[Row], options: ReadOptions) -> Layout:
+    """The layout of `rows`, none of which is blank."""
+    if not rows:
+        raise ValueError("The table is empty.")
+    width = Counter(map(len, reversed(rows))).most_common(1)[0][0]
+    check_shape(0, width)
+    rows = [[cell.strip() for cell in row] for row in rows[: max(40, _JUDGED_CELLS // width)]]
+    start = 0 if options.skip is not None else _count_titles(rows, width, options)
+    if start:
+        remark(f"Skipped {start} {'row' if start == 1 else 'rows'} of text above the table.")
+    top, body = rows[start], rows[start + 1 :]
+    has_header = _is_header(top, body, options)
+    columns = _header_names(top, body, width) if has_header else names.numbered(width)
+    cells = (cell for row in rows[start + has_header :] for cell in row)
+    return Layout(columns, has_header, start + has_header, options.decimal or decimal_mark(cells))
+
+
+def _count_titles(rows: Sequence[Row], width: int, options: ReadOptions) -> int:
+    """A title, or a note on the export, is a sparse row of text. So may a row of data be."""
+    filled = [sum(map(bool, row)) for row in rows]
+    usual = sorted(filled)[len(filled) // 2]
+
+    def fits(at: int) -> bool:
+        spare = [cell for cell in rows[at][width:] if cell]
+        return len(rows[at]) >= width - 1 and (not spare or rows[at][0] == "#")
+
+    def may_be_title(at: int) -> bool:
+        return not is_number(rows[at][0]) and (not fits(at) or 2 * filled[at] <= usual)
+
+    start = next((at for at in range(len(rows)) if not may_be_title(at)), 0)
+    if _is_header(rows[start], rows[start + 1 :], options):
+        return start
+    return next((at for at in range(start) if len(rows[at]) == width and filled[at] > 1), start)
+
+
+def _is_header(top: Row, body: Sequence[Row], options: ReadOptions) -> bool:
+    if options.header is not None:
+        return options.header
+    known = {names.folded(name) for name in options.expected}
+    if any(is_word(cell) and names.folded(cell) in known for cell in top):
+        return True
+    if known and known <= {names.folded(cell) for cell in top}:
+        return True
+    if body and len(top) == len(body[-1]) - 1:  # R gives its row names no heading
+        top = ["", *top]
+    numbers = [cell for cell in top if is_number(cell)]
+    if len(numbers) > 2 and numbers == [str(position) for position in range(len(numbers))]:
+        return all(cell in numbers or not cell for cell in top) or len(numbers) > 4  # as pandas
+
+    columns = list(zip(*(row for row in body if len(row) == len(body[-1])), strict=True))
+    pairs = list(zip(top, columns, strict=False))
+    over_numbers = [cell for cell, below in pairs if is_word(cell) and _holds_numbers(below)]
+    if over_numbers:
+        return 2 * len(over_numbers) >= len(numbers) or _ascends(numbers)
+    if numbers:  # wavelengths or years may head columns
+        return len(numbers) >= 8 and _ascends(numbers) and not _ascends((body or [top])[0])
+    if known and len(body) < 20:
+        return False
+    return 2 * sum(cell in below for cell, below in pairs) < max(1, len(pairs))
+
+
+def _holds_numbers(cells: Row) -> bool:
+    return sum(map(is_number, cells)) > 2 * sum(map(is_word, cells))
+
+
+def _ascends(cells: Row) -> bool:
+    values = [float(cell) for cell in cells if cell.replace(".", "", 1).isdecimal()]
+    return len(values) > 2 and all(left < right for left, right in pairwise(values))
+
+
+def _header_names(top: Row, body: Sequence[Row], width: int) -> list[str]:
+    cells = list(top)
+    if cells[0] == "#" and len(cells) > width:  # NumPy writes its header as a comment
+        del cells[0]
+    cells[0] = cells[0].removeprefix("# ")
+    if len(cells) == width - 1 and all(row[-1] for row in body):
+        first_cells = [row[0] for row in body]
+        if len(set(first_cells)) == len(first_cells) and not any("." in c for c in first_cells):
+            cells.insert(0, "")  # R's row names
+    while len(cells) > width and not cells[-1]:
+        cells.pop()
+    if len(cells) > width or any(any(row[len(cells) : width]) for row in body):
+        raise ValueError(
+            f"The header has {len(cells)} names, but the rows below it have {width} cells; "
+            "mend it, or describe the file with --separator, --skip or --no-header."
+        )
+    return names.from_header(cells + [""] * (width - len(cells)))

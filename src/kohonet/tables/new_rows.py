@@ -1,0 +1,103 @@
+"""Read a file as a model knows its columns, whatever the file would look like alone."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+
+import pandas as pd
+import pyarrow as pa
+
+from kohonet.progress import remark
+from kohonet.tables.cells import Kind, as_text
+from kohonet.tables.names import folded, is_unnamed, listed, matching
+from kohonet.tables.source import Source
+from kohonet.tables.spelling import known_spellings, respelled
+
+
+@dataclass(frozen=True)
+class Known:
+    """What a model knows of the table that it learned from."""
+
+    kinds: Mapping[str, Kind]  # of the columns that it takes, in its order
+    categories: Mapping[str, Sequence[object]]
+    columns: Sequence[str]  # all of that table's
+    has_header: bool = True
+    target: str | None = None
+    classes: Sequence[object] = field(default_factory=tuple)
+
+
+def new_rows(
+    source: Source, known: Known, progress: str | None = None
+) -> Iterator[tuple[pa.Table, pd.DataFrame]]:
+    """Each block of the file: its cells as written, and the frame that the model takes."""
+    blocks = source.numbered_blocks(progress)
+    first = next(blocks)
+    if not len(first[1]):
+        raise ValueError("The table has no rows.")
+    homes = match_columns(source, first[1], known)
+    for rows, cells in chain([first], blocks):
+        yield cells, read_as_known(source, cells, rows, homes, known)
+
+
+def read_as_known(
+    source: Source,
+    cells: pa.Table,
+    rows: Sequence[int] | None,
+    homes: Mapping[str, str],
+    known: Known,
+) -> pd.DataFrame:
+    frame = source.frame(cells, {home: known.kinds[name] for name, home in homes.items()}, rows)
+    frame = frame.set_axis(list(homes), axis=1).reindex(columns=list(known.kinds), fill_value=0.0)
+    for name, categories in known.categories.items():
+        frame[name] = respelled(frame[name], known_spellings(categories))
+    return frame
+
+
+def match_columns(source: Source, cells: pa.Table, known: Known) -> dict[str, str]:
+    """The file's column for each of the model's: by name where both have names."""
+    if not (source.has_header and known.has_header) and not source.is_sparse:
+        return _match_positions(source, cells, known)
+    present = set(source.columns)
+    homes = {n: n if n in present else matching(n, source.columns) for n in known.kinds}
+    missing = [name for name, home in homes.items() if home is None]
+    if missing and not (source.is_sparse and all(n.startswith("feature ") for n in missing)):
+        raise ValueError(
+            f"The table lacks {listed(missing)}, which the model needs; "
+            f"it has {listed(source.columns)}."
+        )
+    return {name: home for name, home in homes.items() if home}
+
+
+def _match_positions(source: Source, cells: pa.Table, known: Known) -> dict[str, str]:
+    """The file may hold all of the first table's columns, or the model's, with the target or not."""
+    whole = list(known.columns)
+    used = [name for name in whole if name in known.kinds or name == known.target]
+    orders = [[n for n in order if n != known.target] for order in (whole, used)] + [whole, used]
+    columns = [name for name in source.used_columns(cells) if not is_unnamed(name)]
+    fitting = [
+        dict(zip(order, present, strict=True))
+        for present in (columns, source.columns)
+        for order in orders
+        if len(order) == len(present)
+    ]
+    if not fitting:
+        nameless = "the model's table" if source.has_header else "the table"
+        widths = " or ".join(map(str, sorted(set(map(len, orders)))))
+        raise ValueError(
+            f"As {nameless} has no header, columns are matched by position, "
+            f"but there are {len(columns)} where the model expects {widths}."
+        )
+    classes = {folded(str(label)) for label in known.classes}
+
+    def labels(homes: dict[str, str]) -> set[str]:
+        cells_there = as_text(cells[homes[known.target]][:1000]) if known.target in homes else []
+        return {folded(cell.as_py()) for cell in cells_there if cell.is_valid}
+
+    # Where several orders fit, finding the model's classes in the target's place settles it.
+    homes = next((homes for homes in fitting if set() < labels(homes) <= classes), fitting[0])
+    if classes and labels(homes) and not labels(homes) & classes:
+        remark(
+            f"Took {homes[str(known.target)]!r} for the target by its position, though it holds "
+            "none of the model's classes. Check the order of the columns."
+        )
+    return {name: homes[name] for name in known.kinds}

@@ -1,0 +1,26 @@
+"""What a user may say about a file. None leaves a thing to be guessed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header: bool | None = None
+    skip: int | None = None
+    sheet: str | None = None
+    text: Sequence[str] = ()
+    numbers: Sequence[str] = ()
+    expected: Sequence[str] = ()  # names that a model knows, which settle whether there is a header
+
+    def __post_init__(self) -> None:
+        named = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+        separator = named.get(self.separator or "", self.separator)
+        object.__setattr__(self, "separator", separator)
+        if separator is not None and not (len(separator) == 1 and separator.isascii()):
+            raise ValueError("The separator must be one character, 'tab' or 'space'.")
+        if self.decimal not in (None, ".", ","):
+            raise ValueError("The decimal mark must be '.' or ','.")

@@ -1,0 +1,57 @@
+"""A Parquet file, or a folder of them."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.dataset as ds
+
+from kohonet.tables import names
+from kohonet.tables.limits import check_shape
+from kohonet.tables.source import Source
+from kohonet.tables.stream import FRAME_CELLS, dataset_batches
+
+LARGE_CELLS = 20_000_000
+_DAMAGE = (pa.ArrowException, OSError)
+
+
+class Parquet(Source):
+    def __init__(self, path: Path) -> None:
+        try:
+            files = sorted(ds.dataset(path, format="parquet").files, key=_counting_order)
+            self.dataset = ds.dataset(
+                files, format="parquet", partitioning="hive", partition_base_dir=path.as_posix()
+            )
+            self.n_rows = self.dataset.count_rows()
+        except _DAMAGE as error:
+            raise _damaged(error) from None
+        if not self.n_rows:
+            raise ValueError("The table has no rows.")
+        schema = self.dataset.schema
+        check_shape(0, len(schema))
+        # pandas stores its index last, where it would pass for the target.
+        index = (schema.pandas_metadata or {}).get("index_columns", [])
+        self.stored = sorted(schema.names, key=lambda name: name not in index)
+        self.columns = names.from_header(self.stored)
+        self.is_large = self.n_rows * len(schema) > LARGE_CELLS
+        self.n_blocks = max(len(files), self.n_rows * len(schema) // FRAME_CELLS + 1)
+
+    def blocks(self) -> Iterator[pa.Table]:
+        try:
+            for batch in dataset_batches(self.dataset):
+                yield self.named(pa.Table.from_batches([batch]))
+        except _DAMAGE as error:
+            raise _damaged(error) from None
+
+    def named(self, table: pa.Table) -> pa.Table:
+        return table.select(self.stored).rename_columns(self.columns).replace_schema_metadata()
+
+
+def _counting_order(name: str) -> str:
+    """A key that puts part.2 before part.10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+
+
+def _damaged(error: Exception) -> ValueError:
+    return ValueError(f"The Parquet data cannot be read: {str(error).splitlines()[0]}")

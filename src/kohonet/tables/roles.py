@@ -1,0 +1,110 @@
+"""What a column is good for: learning from, being the target, or neither."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from kohonet.tables.names import is_unnamed, listed
+
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = (
+    r"(?i)(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?"
+    rf"|\d\d?[- ]{_MONTH}[- ,]+\d\d(?:\d\d)?|{_MONTH} \d\d?,? \d{{4}})(?:[ T,]+\d\d?:\d\d.*)?"
+)
+_JUDGED_ROWS = 5000
+DATE = "a date"
+
+
+def reason_to_leave_out(name: str, column: pd.Series) -> str | None:
+    """What makes the column useless or harmful to learn from, if anything does."""
+    values = column.dropna()
+    if values.empty:
+        return "empty"
+    if pd.api.types.is_numeric_dtype(values):
+        return "an identifier" if _is_serial(name, values.to_numpy()) else None
+    if values.iloc[:200].str.fullmatch(_DATE).mean() > 0.9:
+        return DATE
+    n_distinct = values.nunique()
+    if n_distinct > max(20, len(values) / 5) and values.iloc[:200].str.count(" ").mean() >= 5:
+        return "free text"
+    is_mostly_unique = n_distinct > max(20, len(values) * 2 / 3) or n_distinct == len(values) >= 8
+    is_named_so = _ID_NAME.search(name) and n_distinct > len(values) / 2
+    return "an identifier" if is_mostly_unique or is_named_so else None
+
+
+def _is_serial(name: str, values: np.ndarray) -> bool:
+    if not _are_whole(values[:100]) or not _are_whole(values):
+        return False
+    n_rows, n_distinct = len(values), len(pd.unique(values))
+    if name in ("unnamed 1", "Unnamed: 0") or name.startswith("__index_level_"):
+        return True
+    if is_unnamed(name) or _ID_NAME.search(name):
+        return n_distinct > n_rows / 2
+    if n_distinct < 0.9 * n_rows:
+        return False
+    steps = np.diff(values.astype(float))
+    if n_rows >= 5 and (steps == 1).all():
+        return True
+    if n_rows >= 20 and max((steps >= 0).mean(), (steps <= 0).mean()) > 0.9:
+        return True
+    # Shuffled, a serial number still repeats far less than measurements in its range would.
+    expected_repeats = n_rows**2 / (2 * (float(values.max()) - float(values.min()) + 1))
+    return expected_repeats >= 8 and n_rows - n_distinct <= expected_repeats / 10
+
+
+def _are_whole(values: np.ndarray) -> bool:
+    return values.dtype.kind in "iu" or bool(
+        (np.isfinite(values) & (values == values.round())).all()
+    )
+
+
+def holds_classes(column: pd.Series) -> bool:
+    """Whether the values repeat as classes do, unlike a measurement's or an identifier's."""
+    counts = column.value_counts()
+    if len(counts) > 10 and (counts == 1).mean() > 0.75:
+        return False
+    if not pd.api.types.is_numeric_dtype(column):
+        return True
+    values = counts.index.to_numpy()
+    if not _are_whole(values):
+        return len(counts) <= 10 and counts.mean() >= 2
+    are_codes = np.ptp(values) < 1.1 * len(values)
+    return len(counts) <= 20 or are_codes or (counts == 1).mean() < 0.1
+
+
+def refuse_target(target: str, frame: pd.DataFrame) -> ValueError:
+    column = frame[target]
+    is_number = pd.api.types.is_numeric_dtype(column)
+    counts = frame.nunique()
+    likely = [name for name in frame if 2 <= counts[name] <= 30 and holds_classes(frame[name])]
+    advice = f"choose a --target such as {listed(likely, 8)}" if likely else "choose a --target"
+    override = f" (or take these for classes with --text {target!r})" if is_number else ""
+    return ValueError(
+        f"The target {target!r} looks {'continuous' if is_number else 'like an identifier'}, with "
+        f"{counts[target]:,} values in {len(column):,} rows; {advice}{override}."
+    )
+
+
+def giveaways(features: pd.DataFrame, labels: pd.Series) -> list[str]:
+    """The columns that settle the class alone: sorted by one, neighbours share their class."""
+    classes = pd.factorize(labels)[0]
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(classes >= 0))[:_JUDGED_ROWS]
+    classes, features = classes[rows], features.iloc[rows]
+    shares = np.bincount(classes) / len(classes)
+    changes_by_chance = (1 - shares @ shares) * len(classes)
+    if changes_by_chance < 20:
+        return []
+
+    def gives_away(column: pd.Series) -> bool:
+        ranks = pd.factorize(column, sort=True)[0]
+        order = np.argsort(ranks, kind="stable")
+        changes = np.diff(classes[order]) != 0
+        if pd.api.types.is_numeric_dtype(column) or ranks.max() > len(rows) / 5:
+            n_changes = changes.sum() - (len(shares) - 1)
+        else:  # categories have no order, so the step from one to the next says nothing
+            n_changes = (changes & (np.diff(ranks[order]) == 0)).sum()
+        return n_changes <= 0.02 * changes_by_chance
+
+    return [name for name in features if gives_away(features[name])]

@@ -1,0 +1,132 @@
+"""An opened table: its cells as the file holds them, and the way from those to data frames."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from kohonet.progress import remark, track
+from kohonet.tables import names
+from kohonet.tables.cells import CellError, Kind, read_column
+from kohonet.tables.limits import check_shape
+from kohonet.tables.stream import FRAME_CELLS
+
+Kinds = Mapping[str, Kind | None]  # the columns wanted; None leaves a kind to be guessed
+
+
+class Source:
+    """A table that is read in blocks of cells. Each format says how."""
+
+    columns: list[str]
+    has_header = True
+    is_sparse = False  # whether a column that the file leaves out is all zeros
+    is_large = False  # whether it is better streamed than read whole
+    decimal: str | None = None
+    n_rows: int | None = None
+    n_blocks = 1  # about
+
+    def blocks(self) -> Iterator[pa.Table]:
+        """All rows in order, a bounded number at a time."""
+        raise NotImplementedError
+
+    def cells(self) -> pa.Table:
+        """All rows at once."""
+        return pa.concat_tables(self.blocks())
+
+    def place(self, row: int) -> str:
+        """Where the user finds this row of data, counted from 0."""
+        return f"Row {row + 1:,}"
+
+    def frame(
+        self, cells: pa.Table, kinds: Kinds, rows: Sequence[int] | np.ndarray | None = None
+    ) -> pd.DataFrame:
+        """The wanted columns of `cells`, which are these `rows` of the table, or all."""
+
+        def read(name: str) -> pa.ChunkedArray:
+            try:
+                return read_column(cells[name], kinds[name], self.decimal)
+            except CellError as error:
+                place = self.place(int(error.row if rows is None else rows[error.row]))
+                raise ValueError(f"{place}, column {name!r}: {error.problem}.") from None
+            except pa.ArrowNotImplementedError:
+                raise ValueError(
+                    f"The column {name!r} holds {cells[name].type}, not numbers or text."
+                ) from None
+
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            columns = list(pool.map(read, kinds))
+        return pa.table(columns, names=list(kinds)).to_pandas()
+
+    def numbered_blocks(self, progress: str | None = None) -> Iterator[tuple[range, pa.Table]]:
+        """Each block with the numbers of its rows, behind a bar if `progress` names one."""
+        blocks, start = self.blocks(), 0
+        if progress and self.is_large:
+            blocks = track(blocks, progress, self.n_blocks)
+        for block in blocks:
+            yield range(start, start + len(block)), block
+            start += len(block)
+        self.n_rows = start
+
+    def sample(self) -> tuple[np.ndarray, pa.Table]:
+        """The numbers and cells of a bounded, random share of all rows, in the file's order."""
+        size = max(100, FRAME_CELLS // len(self.columns))
+        generator = np.random.default_rng(0)
+        kept, rows, lots, cutoff = [], np.empty(0, np.int64), np.empty(0), 1.0
+        for numbers, block in self.numbered_blocks("Surveying the table"):
+            drawn = generator.random(len(block))  # the rows with the lowest lots stay
+            chosen = np.flatnonzero(drawn < cutoff)
+            kept.append(block.take(chosen))
+            rows, lots = np.append(rows, numbers.start + chosen), np.append(lots, drawn[chosen])
+            if len(rows) > 1.25 * size:
+                cutoff = np.partition(lots, size)[size]
+                stays = lots < cutoff
+                kept, rows, lots = [pa.concat_tables(kept).filter(stays)], rows[stays], lots[stays]
+        return rows, pa.concat_tables(kept)
+
+    def used_columns(self, cells: pa.Table) -> list[str]:
+        """The columns, less the empty ones that a trailing separator leaves."""
+
+        def is_padding(name: str) -> bool:
+            nameless = names.is_unnamed(name) if self.has_header else name == self.columns[-1]
+            return nameless and cells[name].null_count == len(cells)
+
+        return [name for name in self.columns if not is_padding(name)]
+
+
+class Loaded(Source):
+    """A table whose format is read whole. `places` are its rows' numbers in the file."""
+
+    def __init__(
+        self, table: pa.Table, has_header: bool = True, places: Sequence[int] = ()
+    ) -> None:
+        check_shape(0, table.num_columns)
+        self.table, self.has_header, self.places = table, has_header, places
+        self.columns, self.n_rows = table.column_names, len(table)
+
+    def blocks(self) -> Iterator[pa.Table]:
+        yield self.table
+
+    def place(self, row: int) -> str:
+        return f"Row {self.places[row]:,}" if self.places else super().place(row)
+
+
+def table_of_text(rows: Iterable[Sequence[str | None]], columns: list[str]) -> pa.Table:
+    by_column = list(zip(*rows, strict=True)) or [()] * len(columns)
+    arrays = [pa.array([cell or None for cell in cells], pa.string()) for cells in by_column]
+    return pa.table(arrays, names=columns)
+
+
+def without_total(cells: pa.Table) -> pa.Table:
+    """The table less a last row that sums up the others, as spreadsheets have."""
+    if len(cells) < 3:
+        return cells
+    last = [column[-1].as_py() for column in cells.columns]
+    at = next((at for at, cell in enumerate(last) if cell is not None), 0)
+    is_total = re.fullmatch(r"(?i)(grand )?totals?:?|sum:?|итого:?|всего:?", str(last[at]).strip())
+    if is_total and cells.column(at).index(last[at]).as_py() == len(cells) - 1:
+        remark(f"Skipped the last row, {last[at]!r}, as a row of totals.")
+        return cells[:-1]
+    return cells

@@ -1,0 +1,121 @@
+"""An array or a frame as the estimators see it: columns of numbers, or of codes for text."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+from sklearn.utils import check_array
+
+_NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+
+
+@dataclass
+class Table:
+    """The user's own memory wherever it already holds numbers: no copy is made."""
+
+    names: list[str]
+    values: np.ndarray | list[np.ndarray]  # a matrix, or its columns
+    texts: dict[int, list[str]]  # for a text column, what its codes stand for; NaN is empty
+
+    @classmethod
+    def read(cls, data: Any, names: list[str], text_columns: Collection[int] | None = None) -> Self:
+        """Take the result of `as_tabular`. `text_columns` overrides what the cells look like."""
+        if isinstance(data, np.ndarray):
+            if data.dtype.kind in "biuf" and not text_columns:
+                return cls(names, data, {})
+            data = pd.DataFrame(data)
+        columns, texts = [], {}
+        for position, (name, (_, cells)) in enumerate(zip(names, data.items(), strict=True)):
+            if _is_text(cells, name) if text_columns is None else position in text_columns:
+                codes, distinct = pd.factorize(cells)
+                texts[position] = [_spelling(value) for value in distinct.tolist()]
+                columns.append(np.where(codes < 0, np.nan, codes).astype(np.float32))
+            else:
+                columns.append(_numbers(cells, name))
+        return cls(names, columns, texts)
+
+    def __len__(self) -> int:
+        return len(self.values if isinstance(self.values, np.ndarray) else self.values[0])
+
+    def take(self, rows: slice | np.ndarray) -> np.ndarray:
+        """Some rows as a contiguous float matrix, read-only so that kernels compile one variant."""
+        if isinstance(self.values, np.ndarray):
+            block = self.values[rows] if isinstance(rows, slice) else self.values.take(rows, 0)
+        else:
+            block = np.array([column[rows] for column in self.values], np.float64).T
+        block = np.ascontiguousarray(block, np.float32 if block.dtype == np.float32 else np.float64)
+        block = block.view()
+        block.flags.writeable = False
+        return block
+
+
+def as_tabular(data: Any) -> pd.DataFrame | np.ndarray:
+    """A pandas frame or a 2-D array, with at least one cell."""
+    if hasattr(data, "to_pandas"):  # Polars and pyarrow
+        data = data.to_pandas()
+    if isinstance(data, pd.DataFrame):
+        if data.empty:
+            raise ValueError(f"The table has no {'columns' if len(data) else 'rows'}.")
+        return data
+    if isinstance(data, np.ma.MaskedArray):
+        data = data.astype(float).filled(np.nan)
+    # Left alone, NumPy would turn a list's numbers into text wherever one cell is text.
+    mixed = isinstance(data, list | tuple) and np.asarray(data).dtype.kind == "U"
+    return check_array(data, dtype=object if mixed else None, ensure_all_finite=False)
+
+
+def column_names(data: pd.DataFrame | np.ndarray) -> list[str]:
+    if isinstance(data, np.ndarray):
+        return [f"x{position}" for position in range(data.shape[1])]
+    names = [str(name) for name in data.columns.tolist()]
+    if len(set(names)) < len(names):
+        raise ValueError(f"More than one column is named {Counter(names).most_common()[0][0]!r}.")
+    return names
+
+
+def has_names(data: Any) -> bool:
+    """As in scikit-learn, only text counts as a column's name."""
+    return isinstance(data, pd.DataFrame) and any(isinstance(name, str) for name in data.columns)
+
+
+def listing(names: Sequence[str], most: int = 10) -> str:
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(repr, names[:most])) + rest
+
+
+def _is_text(cells: pd.Series, name: str) -> bool:
+    if cells.dtype.kind in "biufcmM":
+        return False
+    kind = types.infer_dtype(cells)
+    if kind in ("mixed", "mixed-integer"):
+        present = cells.dropna()
+        is_number = present.map(types.is_number)
+        if present[is_number].nunique() > 10 * present[~is_number].astype(str).nunique():
+            return False  # numbers with a stray word, which `_numbers` reports
+        if not all(map(types.is_hashable, present)):
+            raise TypeError(f"Each cell of column {name!r} must be a string or a number.")
+    return kind not in {*_NUMBER_KINDS, "date", "datetime"} and bool(cells.notna().any())
+
+
+def _numbers(cells: pd.Series, name: str) -> np.ndarray:
+    if cells.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported, as in column {name!r}.")
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf":
+        return cells.to_numpy()
+    if cells.dtype.kind == "M" or types.infer_dtype(cells) in ("date", "datetime"):
+        cells = pd.to_datetime(cells, utc=True) - pd.Timestamp(0, tz="UTC")
+    if cells.dtype.kind == "m":
+        cells = cells / pd.Timedelta(days=1)
+    numbers = pd.to_numeric(cells, errors="coerce")
+    if len(strays := cells[numbers.isna() & cells.notna()]):
+        raise ValueError(f"Column {name!r} should hold numbers, but has {strays.iloc[0]!r}.")
+    return numbers.to_numpy(np.float64, na_value=np.nan)
+
+
+def _spelling(value: Any) -> str:
+    """One empty cell turns a column's 7 into 7.0; both are the category "7"."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -1,0 +1,75 @@
+"""Excel workbooks, read by calamine."""
+
+import datetime
+import re
+import zipfile
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from kohonet.progress import remark
+from kohonet.tables import names
+from kohonet.tables.layout import HEAD_ROWS, find_layout
+from kohonet.tables.limits import MAX_SHEET_CELLS, check_shape, check_unpacked
+from kohonet.tables.options import ReadOptions
+from kohonet.tables.source import Loaded, table_of_text, without_total
+
+
+def open_workbook(path: Path, options: ReadOptions) -> Loaded:
+    try:
+        _check_size(path)
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            sheet = book.get_sheet_by_name(_sheet_name(book, options.sheet))
+            values = sheet.to_python()
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise ValueError(f"The file cannot be read as an xlsx workbook ({error}).") from None
+
+    first = (sheet.start or (0, 0))[0] + 1
+    numbered = {
+        number: row
+        for number, row in enumerate(values, first)
+        if number > (options.skip or 0) and any(str(value).strip() for value in row)
+    }
+    rows = list(numbered.values())
+    # Numbers stored as text have a decimal mark of their own, which stored numbers must share.
+    layout = find_layout([[_text(value) for value in row] for row in rows[:HEAD_ROWS]], options)
+    point = layout.decimal or "."
+    body = ([_text(value, point) for value in row] for row in rows[layout.first_row :])
+    table = without_total(table_of_text(body, layout.columns))
+    source = Loaded(table, layout.has_header, list(numbered)[layout.first_row :])
+    source.decimal = layout.decimal
+    return source
+
+
+def _sheet_name(book: CalamineWorkbook, wanted: str | None) -> str:
+    """The sheet with this name or position; by default the first that holds a table."""
+    sheets = book.sheet_names
+    if wanted is not None:
+        by_position = dict(zip(map(str, range(1, len(sheets) + 1)), sheets, strict=True))
+        if name := names.matching(wanted, sheets) or by_position.get(wanted):
+            return name
+        raise ValueError(f"There is no sheet {wanted!r}; the workbook has {names.listed(sheets)}.")
+    if len(sheets) == 1:
+        return sheets[0]
+    opened = map(book.get_sheet_by_name, sheets)
+    name = next((sheet.name for sheet in opened if min(sheet.height, sheet.width) > 1), sheets[0])
+    remark(f"Read the sheet {name!r} of {names.listed(sheets)}; --sheet chooses another.")
+    return name
+
+
+def _text(value: object, point: str = ".") -> str:
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0").replace(".", point)
+    return value.isoformat() if isinstance(value, datetime.date) else str(value)
+
+
+def _check_size(path: Path) -> None:
+    """calamine holds a sheet as one rectangle, however few of its cells are filled."""
+    with zipfile.ZipFile(path) as archive:
+        check_unpacked(sum(part.file_size for part in archive.infolist()), path.stat().st_size)
+        for part in archive.namelist():
+            with archive.open(part) as xml:
+                span = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', xml.read(4096))
+            if span:
+                width = sum((letter - 64) * 26**at for at, letter in enumerate(span[1][::-1]))
+                check_shape(int(span[2]), width, MAX_SHEET_CELLS)
