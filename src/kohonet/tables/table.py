@@ -32,7 +32,7 @@ class Table:
         for position, (name, (_, cells)) in enumerate(zip(names, data.items(), strict=True)):
             if _is_text(cells, name) if text_columns is None else position in text_columns:
                 codes, distinct = pd.factorize(cells)
-                texts[position] = [_spelling(value) for value in distinct.tolist()]
+                texts[position] = [spelling(value) for value in distinct.tolist()]
                 columns.append(np.where(codes < 0, np.nan, codes).astype(np.float32))
             else:
                 columns.append(_numbers(cells, name))
@@ -116,6 +116,6 @@ def _numbers(cells: pd.Series, name: str) -> np.ndarray:
     return numbers.to_numpy(np.float64, na_value=np.nan)
 
 
-def _spelling(value: Any) -> str:
+def spelling(value: Any) -> str:
     """One empty cell turns a column's 7 into 7.0; both are the category "7"."""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)

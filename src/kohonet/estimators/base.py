@@ -1,0 +1,187 @@
+"""What all estimators share: taking rows in, and running a function over new ones."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+
+from kohonet.estimators.settings import Rule, check_settings
+from kohonet.layers.base import Chain, Layer
+from kohonet.layers.encoder import Encoder
+from kohonet.layers.novelty import Novelty
+from kohonet.progress import showing_progress
+from kohonet.training.novelty import fit_novelty
+from kohonet.training.rows import ENCODING_COST, Rows
+from kohonet.training.sources import is_in_memory, map_parts, open_source
+from kohonet.training.summary import Summary
+from kohonet.training.threads import blocks, in_parallel, using_threads
+
+
+class Estimator(BaseEstimator):
+    """Subclasses have the parameters `scale`, `random_state`, `n_jobs` and `verbose`."""
+
+    _rules: ClassVar[dict[str, Rule]] = {}  # for parameters beyond `SHARED_RULES`
+    _takes_any_size = False  # whether it trains through `Rows.sum` and `Rows.sample` alone
+    _centred = True  # whether the encoder subtracts each column's mean
+
+    scale: str | None
+    random_state: Any
+    n_jobs: int | None
+    verbose: bool
+    encoder_: Encoder
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    @contextmanager
+    def _fitting(self, afresh: bool = True) -> Iterator[np.random.Generator]:
+        """Check the settings, and give the threads, progress bars and random numbers."""
+        check_settings(vars(self), self._rules)
+        seed = self.random_state
+        if isinstance(seed, np.random.RandomState):
+            seed = seed.randint(2**31)
+        before = dict(vars(self))
+        if afresh:
+            for name in [name for name in before if name.endswith("_")]:
+                delattr(self, name)
+        try:
+            with using_threads(self.n_jobs), showing_progress() if self.verbose else nullcontext():
+                yield np.random.default_rng(seed)
+        except BaseException:  # a new encoder must never stand before the old layers
+            self.__dict__ = before
+            raise
+
+    def _survey(
+        self, rng: np.random.Generator, X: Any, y: Any, weights: Any, groups: Any = None
+    ) -> Rows:
+        """Fit the encoder to new training rows."""
+        if not (self._takes_any_size or is_in_memory(X)):
+            raise ValueError(
+                f"{type(self).__name__} needs its rows in memory; the batch map, FuzzyCMeans and "
+                "KohonenClassifier also train on streamed files and on Dask."
+            )
+        rows = Rows.survey(open_source(X, y, weights, groups), self.scale, rng, self._centred)
+        self.encoder_ = rows.encoder
+        self.n_features_in_ = len(rows.encoder.columns)
+        if rows.encoder.named:
+            self.feature_names_in_ = np.array(rows.encoder.columns, object)
+        return rows
+
+    def _rows(self, X: Any, y: Any = None, weights: Any = None) -> Rows:
+        """More rows for a fitted model, read by its encoder."""
+        reader = partial(self._encoder().read, model=type(self).__name__)
+        source = open_source(X, y, weights, reader=reader)
+        return Rows(source, source.reduce(Summary.of, Summary.__add__, "Reading"), self.encoder_)
+
+    def _encoder(self) -> Encoder:
+        if not hasattr(self, "encoder_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first.")
+        return self.encoder_
+
+    def _map_rows(
+        self, X: Any, function: Callable[[np.ndarray], np.ndarray], cost: float, width: int = 0
+    ) -> Any:
+        """Join a function's results for blocks of X's encoded rows. See `Rows.sum` on costs."""
+        encoder, name = self._encoder(), type(self).__name__
+        n_features = len(encoder.means)
+
+        def work(data: Any) -> np.ndarray:
+            table = encoder.read(data, name)
+            runs = blocks(len(table), cost + ENCODING_COST * n_features, width + n_features)
+            results = in_parallel(lambda rows: function(encoder.encode(table, rows)), runs)
+            first = next(results)
+            if len(runs) == 1:
+                return first
+            joined = np.empty((len(table), *first.shape[1:]), first.dtype)
+            joined[runs[0]] = first
+            for rows, result in zip(runs[1:], results, strict=True):
+                joined[rows] = result
+            return joined
+
+        with using_threads(self.n_jobs):
+            return map_parts(X, work)
+
+
+class Classifier(ClassifierMixin, Estimator):
+    """A network from encoded rows to one score a class; their softmax is the probabilities."""
+
+    class_weight: Any
+    classes_: np.ndarray
+    network_: Chain
+
+    def _train(self, rows: Rows, rng: np.random.Generator) -> Chain:
+        """Return the network, whose first layer meets empty cells as NaN."""
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Train on a table.
+
+        X is an array or a frame, with text and empty cells as they are. A missing label marks an
+        unlabelled row. Rows of one group stay together wherever training holds rows out.
+        """
+        with self._fitting() as rng:
+            if y is None:
+                raise ValueError("A classifier requires y to be passed, but the target y is None.")
+            rows = self._survey(rng, X, y, sample_weight, groups)
+            self.classes_ = rows.summary.classes()
+            if len(self.classes_) < 2:
+                held = f"one class, {self.classes_[0]}" if len(self.classes_) else "no class"
+                raise ValueError(f"The labels hold {held}; a classifier needs two or more.")
+            self._learn(rows.with_classes(self.classes_, self.class_weight), rng)
+        return self
+
+    def _learn(self, rows: Rows, rng: np.random.Generator) -> None:
+        self.network_ = self._train(rows, rng)
+
+    @property
+    def n_neurons_(self) -> int:
+        """Prototypes, membership functions or centres, and hidden and output units."""
+        return self._network().n_neurons
+
+    @property
+    def n_weights_(self) -> int:
+        return self._network().n_weights
+
+    def predict(self, X: Any) -> np.ndarray:
+        network, classes = self._network(), self.classes_
+        return self._map_rows(
+            X,
+            lambda rows: classes[network.forward(rows).argmax(axis=1)],
+            network.n_weights,
+            network.width,
+        )
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        network = self._network()
+        return self._map_rows(X, partial(_probabilities, network), network.n_weights, network.width)
+
+    def _network(self) -> Chain:
+        self._encoder()
+        return self.network_
+
+
+class PrototypeClassifier(Classifier):
+    """A classifier on a Kohonen layer. `_train` also sets `prototypes_`, in the user's units."""
+
+    prototypes_: np.ndarray
+    novelty_: Novelty
+
+    def _learn(self, rows: Rows, rng: np.random.Generator) -> None:
+        super()._learn(rows, rng)
+        self.novelty_ = fit_novelty(rows, rng)
+
+    def is_novel(self, X: Any) -> np.ndarray:
+        """Whether each row is unlike the training rows. About 1% of ordinary rows are."""
+        self._encoder()
+        return self._map_rows(X, self.novelty_.flags, self.novelty_.kohonen.cost)
+
+
+def _probabilities(network: Layer, rows: np.ndarray) -> np.ndarray:
+    return softmax(network.forward(rows).astype(np.float64), axis=1)

@@ -1,0 +1,154 @@
+"""Our own model file: a NumPy `.npz` archive of arrays and one JSON description, never a pickle."""
+
+import hashlib
+import json
+import pkgutil
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from functools import cache
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+import kohonet
+from kohonet import layers
+from kohonet.estimators.base import Estimator
+from kohonet.tables.atomic import replacing
+
+FORMAT_VERSION = 1
+MOST_BYTES = 4 << 30  # unpacked
+
+
+class _NewerFormat(Exception):
+    pass
+
+
+def save(model: Estimator, path: str | PathLike[str]) -> None:
+    """Write a fitted model. An earlier file at `path` stays whole until the new one is."""
+    name = type(model).__name__
+    if not isinstance(model, Estimator) or name not in kohonet.__all__:
+        raise ValueError(f"save takes one of kohonet's own models, not a {name}.")
+    check_is_fitted(model)
+    arrays: dict[str, Any] = {}
+    fitted = {key: value for key, value in vars(model).items() if key.endswith("_")}
+    description = {
+        "version": FORMAT_VERSION,
+        "model": name,
+        "settings": {key: _pack(value, arrays) for key, value in model.get_params().items()},
+        "fitted": {key: _pack(value, arrays) for key, value in fitted.items()},
+    }
+    arrays["description"] = np.frombuffer(json.dumps(description).encode(), np.uint8)
+    if sum(array.nbytes for array in arrays.values()) > MOST_BYTES:
+        raise ValueError(f"A model file may hold at most {MOST_BYTES >> 30} GB.")
+    with replacing(Path(path)) as temporary, temporary.open("wb") as file:
+        np.savez(file, checksum=_checksum(arrays), allow_pickle=False, **arrays)
+
+
+def load(path: str | PathLike[str]) -> Any:
+    """Read a model that `save` wrote. No code from the file is run."""
+    with Path(path).open("rb") as file:
+        try:
+            return _build(_read_arrays(file))
+        except _NewerFormat as newer:
+            raise ValueError(
+                f"{path} has format version {newer}, from a newer kohonet; upgrade to open it."
+            ) from None
+        except (
+            *(ValueError, KeyError, TypeError, AttributeError, EOFError, OSError),
+            *(RuntimeError, MemoryError, zipfile.BadZipFile, zlib.error),
+        ) as error:
+            raise ValueError(f"{path} is damaged, or is not a kohonet model.") from error
+
+
+def _read_arrays(file: Any) -> dict[str, np.ndarray]:
+    with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+        if sum(member.file_size for member in archive.zip.infolist()) > MOST_BYTES + (1 << 24):
+            raise ValueError("The archive unpacks to more than a model may hold.")
+        return dict(archive)
+
+
+def _build(arrays: dict[str, np.ndarray]) -> Estimator:
+    description = json.loads(arrays["description"].tobytes())
+    if description["version"] > FORMAT_VERSION:
+        raise _NewerFormat(description["version"])
+    if not np.array_equal(arrays.pop("checksum"), _checksum(arrays)):
+        raise ValueError("The checksum does not match.")
+    kind = getattr(kohonet, description["model"])
+    if not issubclass(kind, Estimator):
+        raise ValueError("The description names no model.")
+    model = kind(**{key: _unpack(value, arrays) for key, value in description["settings"].items()})
+    vars(model).update(
+        {key: _unpack(value, arrays) for key, value in description["fitted"].items()}
+    )
+    return model
+
+
+def _checksum(arrays: Mapping[str, np.ndarray]) -> np.ndarray:
+    digest = hashlib.sha256()
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
+        digest.update(array.tobytes())
+    return np.frombuffer(digest.digest(), np.uint8)
+
+
+def _pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+    """As JSON, where an object's one key tells its kind. Arrays move into `arrays`."""
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return {"objects": _pack(value.tolist(), arrays)}
+    if isinstance(value, np.ndarray):
+        arrays[name := f"array{len(arrays)}"] = value
+        return {"array": name}
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, np.random.RandomState | np.random.Generator):
+        return None  # it has no part in prediction
+    if isinstance(value, list | tuple):
+        items = [_pack(item, arrays) for item in value]
+        return items if isinstance(value, list) else {"tuple": items}
+    if is_dataclass(value) and type(value).__name__ in _layer_kinds():
+        state = {field.name: _pack(getattr(value, field.name), arrays) for field in fields(value)}
+        return {type(value).__name__: state}
+    if hasattr(value, "items"):
+        return {"dict": [_pack(list(pair), arrays) for pair in value.items()]}
+    if isinstance(value, str | int | float | None):
+        return value
+    raise ValueError(f"A model file cannot hold a {type(value).__name__}, such as {value!r}.")
+
+
+def _unpack(value: Any, arrays: Mapping[str, np.ndarray]) -> Any:
+    if isinstance(value, list):
+        return [_unpack(item, arrays) for item in value]
+    if not isinstance(value, dict):
+        return value
+    [(kind, content)] = value.items()
+    match kind:
+        case "array":
+            return arrays[content]
+        case "objects":
+            return np.array(_unpack(content, arrays), object)
+        case "tuple":
+            return tuple(_unpack(content, arrays))
+        case "dict":
+            return dict(_unpack(content, arrays))
+    return _layer_kinds()[kind](**{key: _unpack(item, arrays) for key, item in content.items()})
+
+
+@cache
+def _layer_kinds() -> dict[str, Any]:
+    """The dataclasses of `kohonet.layers`: the only objects that a file can ask for."""
+    modules = [
+        import_module(module.name)
+        for module in pkgutil.iter_modules(layers.__path__, f"{layers.__name__}.")
+    ]
+    return {
+        name: kind
+        for module in modules
+        for name, kind in vars(module).items()
+        if is_dataclass(kind) and kind.__module__ == module.__name__
+    }

@@ -1,0 +1,34 @@
+"""How every kernel is compiled.
+
+Kernels are serial and release the GIL; the block runner spreads them over threads. Numba's own
+`parallel=True` would kill a forked child or abort on concurrent calls.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    # Full fastmath would make `isnan` false, and NaN marks an empty cell.
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+    "no_cfunc_wrapper": True,
+}
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile on first use, and keep the result on disk.
+
+    The cache does not notice an edited callee in another file: delete `__pycache__` after one.
+    """
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # no cache folder is writable
+        return numba.njit(**_OPTIONS)(function)
+
+
+def subroutine(function: Callable[..., Any]) -> Any:
+    """Compile a piece that only kernels call. Without a Python wrapper it compiles sooner."""
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)

@@ -1,0 +1,247 @@
+"""A float32 vector type for Numba, one processor register wide.
+
+Numba's auto-vectoriser does not keep a tile of sums in registers; with this type a kernel says so
+itself. LLVM lowers the operations for whatever processor it finds. Vectors take `+ - * /`.
+Memory is addressed as (contiguous float32 array, flat position), and nothing checks bounds.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import binding, ir
+from numba import config, types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+
+def _has_avx512() -> bool:
+    if config.CPU_FEATURES is not None:
+        return "+avx512f" in config.CPU_FEATURES
+    return config.CPU_NAME is None and bool(binding.get_host_cpu_features().get("avx512f"))
+
+
+# Sixteen lanes on narrower registers would spill every tile to memory.
+LANES = 16 if _has_avx512() else 8
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """Floats that start on a cache line: a vector that straddles two costs two loads."""
+    size = math.prod(shape)
+    floats = np.zeros(size + 16, np.float32)
+    skipped = -floats.ctypes.data % 64 // 4
+    return floats[skipped : skipped + size].reshape(shape)
+
+
+_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+_FLOATS, _INTS = ir.VectorType(_FLOAT, LANES), ir.VectorType(_INT, LANES)
+
+
+class Vector(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name=f"float32x{LANES}")
+
+
+vector = Vector()
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _FLOATS)
+
+
+def _operation(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Turn `emit(builder, *LLVM values)` into a function that kernels can call.
+
+    A parameter given as `types.Array` reaches `emit` as a pointer to the array's first float.
+    """
+
+    def decorate(emit: Callable[..., Any]) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            given = zip(
+                parameters, signature.args[0], cgutils.unpack_tuple(builder, values[0]), strict=True
+            )
+            arguments = [
+                context.make_array(actual)(context, builder, value).data
+                if wanted is types.Array
+                else context.cast(builder, value, actual, wanted)
+                for wanted, actual, value in given
+            ]
+            emitted = emit(builder, *arguments)
+            return context.get_dummy_value() if result is types.void else emitted
+
+        def typed(typing_context: Any, *actual: Any) -> Any:
+            arrays = [kind for kind in actual if isinstance(kind, types.Array)]
+            if len(actual) != len(parameters) or any(
+                array.dtype != types.float32 or array.layout != "C" for array in arrays
+            ):
+                return None
+            return result(types.StarArgTuple.from_types(actual)), generate
+
+        typed.__name__ = typed.__qualname__ = emit.__name__
+        return intrinsic(typed)
+
+    return decorate
+
+
+def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    signature = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
+
+
+def _math(builder: Any, name: str, *values: Any) -> Any:
+    return _call(builder, f"llvm.{name}.v{LANES}f32", _FLOATS, *values)
+
+
+def _floats(value: float) -> Any:
+    return ir.Constant(_FLOATS, [value] * LANES)
+
+
+def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.Constant(_INTS, lanes))
+
+
+def _splat(builder: Any, value: Any) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, LANES), ir.Undefined)
+    return _shuffle(builder, builder.insert_element(empty, value, _INT(0)), empty, [0] * LANES)
+
+
+def _address(builder: Any, array: Any, position: Any) -> Any:
+    return builder.bitcast(builder.gep(array, [position]), _FLOATS.as_pointer())
+
+
+def _first_lanes(builder: Any, count: Any) -> Any:
+    return builder.icmp_signed("<", ir.Constant(_INTS, list(range(LANES))), _splat(builder, count))
+
+
+def _where_less(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", left, right), then, otherwise)
+
+
+def _load_first(builder: Any, array: Any, position: Any, count: Any) -> Any:
+    address, mask = _address(builder, array, position), _first_lanes(builder, count)
+    name = f"llvm.masked.load.v{LANES}f32.p0"
+    return _call(builder, name, _FLOATS, address, _INT(4), mask, _floats(0))
+
+
+splat = _operation(vector, types.float32)(_splat)
+# where_less(left, right, then, otherwise): a NaN on either side gives `otherwise`.
+where_less = _operation(vector, vector, vector, vector, vector)(_where_less)
+# load_first(array, position, count): lanes from `count` on are zero, and their memory is not read.
+load_first = _operation(vector, types.Array, types.intp, types.int32)(_load_first)
+
+
+@_operation(vector, types.Array, types.intp)
+def load(builder: Any, array: Any, position: Any) -> Any:
+    return builder.load(_address(builder, array, position), align=4)
+
+
+@_operation(types.void, types.Array, types.intp, vector)
+def store(builder: Any, array: Any, position: Any, value: Any) -> None:
+    builder.store(value, _address(builder, array, position), align=4)
+
+
+@_operation(types.void, types.Array, types.intp, types.int32, vector)
+def store_first(builder: Any, array: Any, position: Any, count: Any, value: Any) -> None:
+    address, mask = _address(builder, array, position), _first_lanes(builder, count)
+    name = f"llvm.masked.store.v{LANES}f32.p0"
+    _call(builder, name, ir.VoidType(), value, address, _INT(4), mask)
+
+
+@_operation(vector, vector, vector, vector)
+def fma(builder: Any, left: Any, right: Any, addend: Any) -> Any:
+    return _math(builder, "fmuladd", left, right, addend)
+
+
+@_operation(vector, vector, vector)
+def minimum(builder: Any, left: Any, right: Any) -> Any:
+    """A NaN on either side gives `right`, as in `maximum`."""
+    return _where_less(builder, left, right, left, right)
+
+
+@_operation(vector, vector, vector)
+def maximum(builder: Any, left: Any, right: Any) -> Any:
+    return _where_less(builder, right, left, left, right)
+
+
+@_operation(vector, vector)
+def absolute(builder: Any, value: Any) -> Any:
+    return _math(builder, "fabs", value)
+
+
+@_operation(vector, vector)
+def sqrt(builder: Any, value: Any) -> Any:
+    return _math(builder, "sqrt", value)
+
+
+@_operation(vector, vector)
+def exp(builder: Any, value: Any) -> Any:
+    """To a relative 1e-5, for arguments up to 88. Those under -60 count as -60: no denormals."""
+    value = _where_less(builder, value, _floats(-60), _floats(-60), value)
+    # Adding 1.5 * 2^23 rounds to a whole number, which lands in the low bits.
+    log2e, rounder = _floats(1.4426950408889634), _floats(1.5 * 2**23)
+    whole = _math(builder, "fmuladd", value, log2e, rounder)
+    fraction = _math(builder, "fmuladd", value, log2e, builder.fsub(rounder, whole))
+    power = _floats(0.0013333558)
+    for coefficient in (0.0096181291, 0.0555041087, 0.2402265070, 0.6931471806, 1.0):
+        power = _math(builder, "fmuladd", power, fraction, _floats(coefficient))
+    exponent = builder.shl(builder.bitcast(whole, _INTS), ir.Constant(_INTS, [23] * LANES))
+    return builder.bitcast(builder.add(builder.bitcast(power, _INTS), exponent), _FLOATS)
+
+
+@_operation(types.float32, vector)
+def total(builder: Any, value: Any) -> Any:
+    """The sum of the lanes."""
+    for level in range(LANES.bit_length() - 1):
+        partners = [lane ^ (1 << level) for lane in range(LANES)]
+        value = builder.fadd(value, _shuffle(builder, value, value, partners))
+    return builder.extract_element(value, _INT(0))
+
+
+@_operation(types.void, types.Array, *[types.intp] * 3, types.int32, types.Array, *[types.intp] * 2)
+def transpose(
+    builder: Any,
+    source: Any,
+    start: Any,
+    stride: Any,
+    height: Any,
+    width: Any,
+    target: Any,
+    target_start: Any,
+    target_stride: Any,
+) -> None:
+    """Write a whole LANES x LANES square from the source's `height` rows of `width` floats.
+
+    Missing rows repeat the last one, and missing columns are zero.
+    """
+    index, half = start.type, LANES // 2
+    last = builder.sub(height, index(1))
+    lines = []
+    for row in map(index, range(LANES)):
+        present = builder.select(builder.icmp_signed("<", row, last), row, last)
+        position = builder.add(start, builder.mul(present, stride))
+        lines.append(_load_first(builder, source, position, width))
+    zips = [[low + lane // 2 + lane % 2 * LANES for lane in range(LANES)] for low in (0, half)]
+    for _ in range(LANES.bit_length() - 1):
+        lines = [_shuffle(builder, lines[i], lines[i + half], z) for i in range(half) for z in zips]
+    for number, line in enumerate(lines):
+        position = builder.add(target_start, builder.mul(index(number), target_stride))
+        builder.store(line, _address(builder, target, position), align=4)
+
+
+def _define_operator(python_operator: Any, instruction: str) -> None:
+    @type_callable(python_operator)
+    def typed(context: Any) -> Any:
+        return lambda left, right: vector if left == right == vector else None
+
+    @lower_builtin(python_operator, Vector, Vector)
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return getattr(builder, instruction)(*values)
+
+
+for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    _define_operator(getattr(operator, _name), _instruction)
+    _define_operator(getattr(operator, f"i{_name}"), _instruction)

@@ -1,0 +1,207 @@
+"""The winner search, which is nearly all of a map's cost.
+
+Two vectors' worth of rows are transposed into a tile and held against four prototypes at a time:
+eight sums in registers, and no rows x neurons matrix. Euclidean scores come from the expansion
+|w|^2 / 2 - x.w, one multiply-add a feature. Its rounding grows with |x|^2, so a tile where that
+could matter is searched again by plain differences, as are tiles with empty cells.
+"""
+
+import numpy as np
+
+from kohonet.kernels.compiling import kernel, subroutine
+from kohonet.kernels.vectors import (
+    LANES,
+    absolute,
+    fma,
+    load,
+    load_first,
+    maximum,
+    minimum,
+    splat,
+    sqrt,
+    store,
+    store_first,
+    total,
+    transpose,
+    where_less,
+)
+
+TILE = 2 * LANES
+EXPANDED, SQUARED, ABSOLUTE = 0, 1, 2
+# As shares of |x|^2: below these, the expansion may misorder two scores or misjudge a distance.
+CLOSE_CALL, CLOSE_ROW = 1e-6, 1e-5
+
+Vector = Four = Leaders = tuple  # inside kernels: a vector, four of them, and a lane's best two
+
+
+@subroutine
+def _add_products(sums: Four, values: Vector, weights: Four) -> Four:
+    return (
+        fma(values, weights[0], sums[0]),
+        fma(values, weights[1], sums[1]),
+        fma(values, weights[2], sums[2]),
+        fma(values, weights[3], sums[3]),
+    )
+
+
+@subroutine
+def _add_gaps(sums: Four, negated: Vector, filled: Vector, weights: Four, squared: bool) -> Four:
+    gap0, gap1 = fma(filled, weights[0], negated), fma(filled, weights[1], negated)
+    gap2, gap3 = fma(filled, weights[2], negated), fma(filled, weights[3], negated)
+    if squared:
+        return (
+            fma(gap0, gap0, sums[0]),
+            fma(gap1, gap1, sums[1]),
+            fma(gap2, gap2, sums[2]),
+            fma(gap3, gap3, sums[3]),
+        )
+    return (
+        sums[0] + absolute(gap0),
+        sums[1] + absolute(gap1),
+        sums[2] + absolute(gap2),
+        sums[3] + absolute(gap3),
+    )
+
+
+@subroutine
+def _admit(leaders: Leaders, scores: Four, first: int, ranked: bool) -> Leaders:
+    best, second, winner, runner_up = leaders
+    neuron = splat(first)
+    for score in scores:
+        if ranked:
+            runner_up = where_less(score, second, neuron, runner_up)
+            runner_up = where_less(score, best, winner, runner_up)
+        winner = where_less(score, best, neuron, winner)
+        second = minimum(second, maximum(best, score))
+        best = minimum(score, best)
+        neuron += splat(1)
+    return best, second, winner, runner_up
+
+
+@subroutine
+def _scan(
+    tile: np.ndarray, prototypes: np.ndarray, starts: np.ndarray, way: int, ranked: bool
+) -> tuple[Leaders, Leaders]:
+    last, width = prototypes.shape[0] - 1, prototypes.shape[1]
+    filled = tile.size // 2
+    low_leaders = high_leaders = (splat(np.inf), splat(np.inf), splat(0), splat(0))
+    for k0 in range(0, last + 1, 4):
+        k1, k2, k3 = min(k0 + 1, last), min(k0 + 2, last), min(k0 + 3, last)
+        low = high = (
+            splat(starts[way, k0]),
+            splat(starts[way, k0 + 1]),
+            splat(starts[way, k0 + 2]),
+            splat(starts[way, k0 + 3]),
+        )
+        for j in range(width):  # LLVM makes one loop for each way
+            weights = (
+                splat(prototypes[k0, j]),
+                splat(prototypes[k1, j]),
+                splat(prototypes[k2, j]),
+                splat(prototypes[k3, j]),
+            )
+            at, squared = j * TILE, way == SQUARED
+            if way == EXPANDED:
+                low = _add_products(low, load(tile, at), weights)
+                high = _add_products(high, load(tile, at + LANES), weights)
+            else:
+                low = _add_gaps(low, load(tile, at), load(tile, filled + at), weights, squared)
+                at += LANES
+                high = _add_gaps(high, load(tile, at), load(tile, filled + at), weights, squared)
+        low_leaders = _admit(low_leaders, low, k0, ranked)
+        high_leaders = _admit(high_leaders, high, k0, ranked)
+    return low_leaders, high_leaders
+
+
+@kernel
+def search(
+    rows: np.ndarray,
+    prototypes: np.ndarray,
+    manhattan: bool,
+    exact: bool,
+    ranked: bool,
+    tile: np.ndarray,
+    starts: np.ndarray,
+    found: np.ndarray,
+) -> None:
+    """Write each row's winner, distance and (if `ranked`) runner-up into the 3 lines of `found`.
+
+    Without `exact`, a neuron that is as near as the winner but for rounding may be named instead.
+    `tile` and `starts` are scratch space, sized by `Kohonen.search`; `starts` comes as infinities.
+    """
+    n_rows, width = rows.shape
+    for neuron in range(len(prototypes)):
+        squares = splat(0)
+        for j in range(0, width, LANES):
+            weight = load_first(prototypes, neuron * width + j, width - j)
+            squares = fma(weight, weight, squares)
+        starts[EXPANDED, neuron] = total(squares) / 2
+        starts[SQUARED, neuron] = starts[ABSOLUTE, neuron] = 0
+
+    zero, one, filled = splat(0), splat(1), tile.size // 2
+    for first in range(0, n_rows, TILE):
+        low_norms = high_norms = zero
+        for lane in range(0, TILE, LANES):
+            top = min(first + lane, n_rows - 1)
+            for j in range(0, width, LANES):
+                start = top * width + j
+                transpose(rows, start, width, n_rows - top, width - j, tile, j * TILE + lane, TILE)
+        for at in range(0, width * TILE, TILE):
+            lows, highs = load(tile, at), load(tile, at + LANES)
+            low_norms, high_norms = fma(lows, lows, low_norms), fma(highs, highs, high_norms)
+            store(tile, at, zero - lows)
+            store(tile, at + LANES, zero - highs)
+
+        way = SQUARED if np.isnan(total(low_norms + high_norms)) else EXPANDED
+        way = ABSOLUTE if manhattan else way
+        while True:
+            if way != EXPANDED:
+                for at in range(0, width * TILE, LANES):
+                    values = load(tile, at)
+                    store(tile, at, where_less(values, splat(np.inf), values, zero))
+                    store(tile, filled + at, where_less(values, splat(np.inf), one, zero))
+            low, high = _scan(tile, prototypes, starts, way, ranked)
+            doubts = zero
+            for at, leaders, norms in ((first, low, low_norms), (first + LANES, high, high_norms)):
+                distance, second, winner, runner_up = leaders
+                if way == EXPANDED:
+                    margin, distance = second - distance, fma(distance, splat(2), norms)
+                    doubts = where_less(distance, norms * splat(CLOSE_ROW), one, doubts)
+                    if exact:
+                        limit = (norms + distance) * splat(CLOSE_CALL)
+                        doubts = where_less(margin, limit, one, doubts)
+                distance = distance if manhattan else sqrt(distance)
+                store_first(found, at, n_rows - at, winner)
+                store_first(found, n_rows + at, n_rows - at, distance)
+                store_first(found, 2 * n_rows + at, n_rows - at, runner_up)
+            if total(doubts) == 0:
+                break
+            way = SQUARED
+
+
+@kernel
+def tally(
+    rows: np.ndarray,
+    weights: np.ndarray,
+    winners: np.ndarray,
+    sums: np.ndarray,
+    masses: np.ndarray,
+) -> None:
+    """Add each row, weighted, to its winner's sums, and its weight to the winner's mass.
+
+    Where `masses` has a column a feature, empty cells are left out of both.
+    `sums` (and such `masses`) are padded to whole vectors.
+    """
+    width, padded = rows.shape[1], sums.shape[1]
+    with_gaps = masses.shape[1] > 1
+    for row in range(len(rows)):
+        weight, winner = splat(weights[row]), winners[row]
+        if not with_gaps:
+            masses[winner, 0] += weights[row]
+        for j in range(0, width, LANES):
+            values, at = load_first(rows, row * width + j, width - j), winner * padded + j
+            if with_gaps:
+                counted = where_less(values, splat(np.inf), weight, splat(0))
+                store(masses, at, load(masses, at) + counted)
+                values = where_less(values, splat(np.inf), values, splat(0))
+            store(sums, at, fma(weight, values, load(sums, at)))

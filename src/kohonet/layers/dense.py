@@ -1,0 +1,43 @@
+"""The layers of a multilayer perceptron."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kohonet.layers.base import Layer
+
+
+@dataclass
+class Dense(Layer):
+    """`inputs @ weights + bias`."""
+
+    weights: np.ndarray  # (inputs, outputs)
+    bias: np.ndarray  # (outputs,)
+
+    trainable = ("weights", "bias")
+
+    def forward(self, inputs: np.ndarray) -> np.ndarray:
+        return inputs @ self.weights + self.bias
+
+    def backward(self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray) -> np.ndarray:
+        return slope @ self.weights.T
+
+    def gradients(
+        self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray
+    ) -> list[np.ndarray]:
+        return [inputs.T @ slope, slope.sum(axis=0)]
+
+    @property
+    def n_neurons(self) -> int:
+        return len(self.bias)
+
+
+@dataclass
+class Relu(Layer):
+    """`max(inputs, 0)`."""
+
+    def forward(self, inputs: np.ndarray) -> np.ndarray:
+        return np.maximum(inputs, 0)
+
+    def backward(self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray) -> np.ndarray:
+        return slope * (outputs > 0)

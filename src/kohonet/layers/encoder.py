@@ -1,0 +1,119 @@
+"""The first layer of every model: a table's columns to scaled float32 features."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kohonet.kernels.columns import rescale
+from kohonet.layers.scaling import Fill, Ranks
+from kohonet.tables.table import Table, as_tabular, column_names, has_names, listing
+
+
+@dataclass
+class Encoder:
+    """A number becomes `(value - offset) * gain`; a text column, one 0/1 feature a category.
+
+    Features keep the order of their columns. An empty cell is NaN in all its features, and a
+    category that is not listed is 0 in all. A column with gain 0 is always 0.
+    """
+
+    columns: list[str]
+    named: bool  # whether the names are the user's, or made up for an array
+    categories: list[list[str] | None]  # None for a number column
+    offset: np.ndarray  # (columns,) float64
+    gain: np.ndarray  # (columns,) float64
+    gaps: np.ndarray  # (columns,) whether a training row had the cell empty
+    means: np.ndarray  # (features,) of the encoded training rows
+    ranks: Ranks | None = None  # applied last, for scale="quantile"
+
+    @cached_property
+    def text_columns(self) -> list[int]:
+        return [column for column, known in enumerate(self.categories) if known is not None]
+
+    @cached_property
+    def sources(self) -> np.ndarray:
+        """Each feature's column."""
+        widths = [1 if known is None else len(known) for known in self.categories]
+        return np.repeat(np.arange(len(widths)), widths)
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """Each column's first feature."""
+        return self.sources.searchsorted(np.arange(len(self.columns)))
+
+    @property
+    def is_text(self) -> np.ndarray:
+        """For each feature, whether it stands for a category."""
+        return np.isin(self.sources, self.text_columns)
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [
+            name
+            for column, known in zip(self.columns, self.categories, strict=True)
+            for name in ([column] if known is None else [f"{column}={text}" for text in known])
+        ]
+
+    def fill(self) -> Fill:
+        """The layer that readies features for a network that cannot skip an empty cell."""
+        return Fill(self.means, self.starts[self.gaps])
+
+    def select(self, data: Any, model: str = "the model") -> pd.DataFrame | np.ndarray:
+        """The model's columns of new data, by name where both sides have names."""
+        data = as_tabular(data)
+        if isinstance(data, pd.DataFrame):
+            places = {name: place for place, name in enumerate(column_names(data))}
+            if list(places) == self.columns:
+                return data
+            if not (absent := [name for name in self.columns if name not in places]):
+                return data.iloc[:, [places[name] for name in self.columns]]
+            if self.named and has_names(data):
+                raise ValueError(f"The table lacks columns that {model} needs: {listing(absent)}.")
+        if data.shape[1] != len(self.columns):
+            raise ValueError(
+                f"X has {data.shape[1]} features, but {model} is expecting "
+                f"{len(self.columns)} features as input."
+            )
+        return data
+
+    def read(self, data: Any, model: str = "the model") -> Table:
+        return Table.read(self.select(data, model), self.columns, self.text_columns)
+
+    def encode(self, table: Table, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
+        cells = table.take(rows)
+        features = np.empty(cells.shape, np.float32)
+        if not rescale(cells, self.offset, self.gain, features):
+            raise infinity_error(self.columns, np.isinf(cells).any(axis=0))
+        if not self.gain.all():
+            features[:, self.gain == 0] = 0
+        if self.text_columns:
+            features = features.take(self.sources, axis=1)
+            for column in self.text_columns:
+                self._spread(column, cells[:, column], table.texts.get(column, []), features)
+        return features if self.ranks is None else self.ranks.forward(features)
+
+    def _spread(self, column: int, codes: np.ndarray, texts: list[str], out: np.ndarray) -> None:
+        """Write a text column's features, by looking each code up in a small table of rows."""
+        places = {text: place for place, text in enumerate(self.categories[column] or [])}
+        unlisted, empty = len(places), len(places) + 1
+        patterns = np.eye(len(places) + 2, len(places), dtype=np.float32)
+        patterns[empty] = np.nan
+        choices, distinct = pd.factorize(codes)  # NaN becomes -1, the last choice
+        found = [places.get(texts[int(code)], unlisted) for code in distinct]
+        start = self.starts[column]
+        out[:, start : start + len(places)] = patterns[[*found, empty]][choices]
+
+    def decode(self, features: np.ndarray) -> np.ndarray:
+        """Back to the user's units, with a text column as each category's share."""
+        if self.ranks is not None:
+            features = self.ranks.inverse(features)
+        gain = np.where(self.gain == 0, np.nan, self.gain)
+        return features / gain[self.sources] + self.offset[self.sources]
+
+
+def infinity_error(names: list[str], infinite: np.ndarray) -> ValueError:
+    name = names[int(infinite.argmax())]
+    return ValueError(f"Column {name!r} holds infinity; leave such a cell empty instead.")

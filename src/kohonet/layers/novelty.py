@@ -1,0 +1,25 @@
+"""Whether a row is unlike the training rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kohonet.layers.kohonen import Kohonen
+
+
+@dataclass
+class Novelty:
+    """A row is novel when it is far from every prototype, or far out in any one feature.
+
+    This layer has prototypes of its own, over all features alike: a classifier's metric may
+    ignore the very column that is strange.
+    """
+
+    kohonen: Kohonen
+    radius: float
+    low: np.ndarray  # (features,)
+    high: np.ndarray  # (features,)
+
+    def flags(self, rows: np.ndarray) -> np.ndarray:
+        outside = ((rows < self.low) | (rows > self.high)).any(axis=1)
+        return outside | (self.kohonen.search(rows, exact=False).distances > self.radius)

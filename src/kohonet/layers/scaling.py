@@ -1,0 +1,74 @@
+"""Layers that treat each feature alone."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from kohonet.kernels.columns import interpolate
+from kohonet.layers.base import Layer
+
+
+@dataclass
+class Fill(Layer):
+    """Typical values in empty cells, then a 0/1 "was empty" feature for each flagged one."""
+
+    values: np.ndarray  # (features,)
+    flagged: np.ndarray  # feature numbers
+
+    def forward(self, inputs: np.ndarray) -> np.ndarray:
+        empty = np.isnan(inputs)
+        filled = np.where(empty, self.values, inputs) if empty.any() else inputs
+        if not len(self.flagged):
+            return filled
+        return np.concatenate([filled, empty.take(self.flagged, axis=1)], axis=1)
+
+    def backward(self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray) -> np.ndarray:
+        return slope[:, : len(self.values)] * ~np.isnan(inputs)
+
+
+@dataclass
+class Ranks(Layer):
+    """Each value's rank among the training rows, scaled to mean 0 and a variance near 1.
+
+    A broken line through each feature's quantiles, level beyond the first and the last.
+    """
+
+    knots: np.ndarray  # (pieces + 1, features), ascending
+    slopes: np.ndarray  # (pieces, features)
+    base: np.ndarray  # (features,) the output at the first knot
+
+    @classmethod
+    def fit(cls, rows: np.ndarray, unchanged: np.ndarray, n_pieces: int = 32) -> Self:
+        """Find the quantiles. Features marked `unchanged` (shares from 0 to 1) pass through."""
+        knots = np.zeros((n_pieces + 1, rows.shape[1]), np.float32)
+        knots[1:] = 1
+        levels = knots.copy()
+        for feature in np.flatnonzero(~unchanged):
+            values = np.sort(rows[:, feature])
+            values = values[~np.isnan(values)]
+            if len(values):
+                quantiles = values[np.arange(n_pieces + 1) * (len(values) - 1) // n_pieces]
+                # Tied values share their middle rank.
+                ranks = values.searchsorted(quantiles) + values.searchsorted(quantiles, "right")
+                knots[:, feature] = quantiles
+                levels[:, feature] = (ranks / (2 * len(values)) - 0.5) * np.sqrt(12)
+        slopes = np.diff(levels, axis=0) / np.maximum(np.diff(knots, axis=0), 1e-30)
+        return cls(knots, slopes, levels[0].copy())
+
+    def forward(self, inputs: np.ndarray) -> np.ndarray:
+        inputs = np.ascontiguousarray(inputs, np.float32)
+        outputs = np.empty_like(inputs)
+        interpolate(inputs, self.knots, self.slopes, self.base, outputs)
+        return outputs
+
+    def backward(self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray) -> np.ndarray:
+        derivative = np.zeros_like(slope)
+        for low, high, rise in zip(self.knots[:-1], self.knots[1:], self.slopes, strict=True):
+            derivative += rise * ((low <= inputs) & (inputs < high))
+        return slope * derivative
+
+    def inverse(self, outputs: np.ndarray) -> np.ndarray:
+        levels = self.forward(self.knots)
+        lines = zip(outputs.T, levels.T, self.knots.T, strict=True)
+        return np.column_stack([np.interp(*line) for line in lines])

@@ -1,0 +1,95 @@
+"""The block runner's threads.
+
+Blocks depend on the work alone and their results come in order, so that a sum of them does not
+depend on the number of threads.
+"""
+
+import math
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import TypeVar
+
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+BLOCK_WORK = 60_000_000  # multiply-adds: about 0.5 ms, which hides the hand-over to a thread
+BLOCK_CELLS = 1 << 19  # a block's rows stay in the cache
+FEWEST_ROWS = 128
+
+# One inside the pool's own threads, so that nested work runs where it is.
+_n_threads: ContextVar[int] = ContextVar("n_threads", default=1)
+
+
+class _SerialBlas:
+    """BLAS's thread count belongs to the process: the first caller in sets it, the last resets."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._callers = 0
+        self._limit = ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._callers:
+                self._limit.enter_context(_blas().limit(limits=1))
+            self._callers += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._callers -= 1
+            if not self._callers:
+                self._limit.close()
+
+
+_serial_blas = _SerialBlas()
+_usable_cores = cache(cpu_count)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@cache
+def _pool(n_threads: int, process: int) -> ThreadPoolExecutor:
+    """A forked child inherits no threads, so each process has its own pool."""
+    return ThreadPoolExecutor(n_threads, "kohonet")
+
+
+@contextmanager
+def using_threads(n_jobs: int | None) -> Iterator[None]:
+    """Give the work inside `n_jobs` threads (None or -1: every core; -2: all but one)."""
+    if n_jobs is None or n_jobs < 0:
+        n_jobs = max(1, _usable_cores() + 1 + (n_jobs or -1))
+    token = _n_threads.set(n_jobs)
+    try:
+        with _serial_blas:
+            yield
+    finally:
+        _n_threads.reset(token)
+
+
+def in_parallel(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+    """Each task's result, in order."""
+    if len(tasks) < 2 or _n_threads.get() < 2:
+        return map(work, tasks)
+    return _pool(_n_threads.get(), os.getpid()).map(work, tasks)
+
+
+def blocks(n_rows: int, cost: float, width: int = 1) -> list[slice]:
+    """Even runs of rows, where a row costs `cost` multiply-adds and holds `width` floats."""
+    work = n_rows * cost / BLOCK_WORK
+    # Past 16 blocks they grow, up to eightfold, since each has a result to add up.
+    count = math.ceil(max(min(work, 16), work / 8, n_rows * width / BLOCK_CELLS))
+    count = max(1, min(count, n_rows // FEWEST_ROWS))
+    count += count > 1 and count % 2  # an odd block would leave a core idle
+    size = max(1, -(-n_rows // (32 * count))) * 32
+    return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
