@@ -1,0 +1,44 @@
+"""The command line. Its modules import nothing heavy until a command runs."""
+
+import typer
+
+from kohonet.cli import demo, fit, map, predict
+from kohonet.cli.running import reporting
+
+app = typer.Typer(
+    help="Classify and explore tables with neural networks that you can read.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+for name, command in {
+    "fit": fit.fit,
+    "predict": predict.predict,
+    "map": map.map_table,
+    "demo": demo.demo,
+}.items():
+    app.command(name)(reporting(command))
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"kohonet {version('kohonet')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(
+        False, "--version", callback=_print_version, help="Show the version and exit."
+    ),
+) -> None:
+    pass
+
+
+def main() -> None:
+    app(prog_name="kohonet")

@@ -82,6 +82,12 @@ def as_written(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return cells if pa.types.is_large_string(cells.type) else cells.cast(pa.string())
 
 
+def as_numbers_if_unchanged(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Numbers, if they would be written as these very strings; otherwise the cells."""
+    numbers = _plain_numbers(cells) if pa.types.is_string(cells.type) else None
+    return numbers if numbers is not None and as_written(numbers).equals(cells) else cells
+
+
 def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Trimmed strings with one spelling of each accent and space; `?` and empty are missing."""
     text = pc.utf8_trim_whitespace(as_written(cells))

@@ -3,8 +3,9 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -16,7 +17,7 @@ from kohonet.tables.layout import HEAD_ROWS, find_layout
 from kohonet.tables.limits import MAX_CELL_LENGTH
 from kohonet.tables.options import ReadOptions
 from kohonet.tables.source import Source, without_total
-from kohonet.tables.text import HEAD_BYTES, TextFile, scratch_file
+from kohonet.tables.text import HEAD_BYTES, TextFile, is_scratch, scratch_file
 
 LARGE_BYTES = 150 << 20
 BLOCK_BYTES = 24 << 20
@@ -45,7 +46,7 @@ class Delimited(Source):
         is_regular = all(len(cells) == len(self.columns) for _, cells in head[layout.first_row :])
         quotes_after_space = any(f'{self.separator} "' in line for line in lines)
         if is_regular and file.is_utf8 and not self.runs and not quotes_after_space:
-            self.path, self.offset = file.path, file.offset_of(self.skip)
+            self.path, self.offset = file.path.resolve(), file.offset_of(self.skip)
         else:
             self.path, self.offset = self._rewritten(), 0
         self.is_large = self.path.stat().st_size > LARGE_BYTES
@@ -55,7 +56,7 @@ class Delimited(Source):
         try:
             with pa.OSFile(str(self.path)) as stream:
                 stream.seek(self.offset)
-                table = pyarrow.csv.read_csv(stream, **self.arrow_options())
+                table = pyarrow.csv.read_csv(stream, **self._arrow_options())
         except pa.ArrowInvalid as error:
             self._refuse(error)
         self._check_last_quote(table)
@@ -70,7 +71,7 @@ class Delimited(Source):
                 stream.seek(self.offset)
                 batches: list[pa.RecordBatch] = []
                 size = 0
-                for batch in pyarrow.csv.open_csv(stream, **self.arrow_options()):
+                for batch in pyarrow.csv.open_csv(stream, **self._arrow_options()):
                     if size > BLOCK_BYTES:
                         yield without_empty_rows(pa.Table.from_batches(batches))
                         batches, size = [], 0
@@ -82,11 +83,31 @@ class Delimited(Source):
         self._check_last_quote(last)
         yield without_total(without_empty_rows(last))
 
+    def pieces(self) -> list[Callable[[], pa.Table]]:
+        if is_scratch(self.path):
+            return super().pieces()
+        cuts, size = [self.offset], self.path.stat().st_size
+        with self.path.open("rb") as file:
+            while cuts[-1] < size:
+                file.seek(cuts[-1] + BLOCK_BYTES)
+                file.readline()
+                cuts.append(min(file.tell(), size))
+        return [partial(self._read_piece, start, stop) for start, stop in pairwise(cuts)]
+
+    def _read_piece(self, start: int, stop: int) -> pa.Table:
+        with pa.OSFile(str(self.path)) as file:
+            piece = file.get_stream(start, stop - start)
+            try:
+                table = pyarrow.csv.read_csv(piece, **self._arrow_options())
+            except pa.ArrowInvalid as error:
+                self._refuse(error)
+        return without_empty_rows(table)
+
     def place(self, row: int) -> str:
         line, _ = next(islice(self._records(), row, None))
         return f"Line {line:,}"
 
-    def arrow_options(self) -> dict[str, Any]:
+    def _arrow_options(self) -> dict[str, Any]:
         """Every cell is read as text, so that no value changes before its column is known."""
         filler = f' \t"{self.separator}'
         return {

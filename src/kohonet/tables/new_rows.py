@@ -1,8 +1,7 @@
 """Read a file as a model knows its columns, whatever the file would look like alone."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import chain
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import pandas as pd
 import pyarrow as pa
@@ -23,34 +22,25 @@ class Known:
     columns: Sequence[str]  # all of that table's
     has_header: bool = True
     target: str | None = None
-    classes: Sequence[object] = field(default_factory=tuple)
+    classes: Sequence[object] = ()
 
 
-def new_rows(
-    source: Source, known: Known, progress: str | None = None
-) -> Iterator[tuple[pa.Table, pd.DataFrame]]:
-    """Each block of the file: its cells as written, and the frame that the model takes."""
-    blocks = source.numbered_blocks(progress)
-    first = next(blocks)
-    if not len(first[1]):
-        raise ValueError("The table has no rows.")
-    homes = match_columns(source, first[1], known)
-    for rows, cells in chain([first], blocks):
-        yield cells, read_as_known(source, cells, rows, homes, known)
+class NewRows:
+    """Reads blocks of `source` into the frames that the model takes."""
 
+    def __init__(self, source: Source, known: Known) -> None:
+        self.source, self.known = source, known
+        self.homes: dict[str, str] | None = None
+        self.spellings = {name: known_spellings(texts) for name, texts in known.categories.items()}
 
-def read_as_known(
-    source: Source,
-    cells: pa.Table,
-    rows: Sequence[int] | None,
-    homes: Mapping[str, str],
-    known: Known,
-) -> pd.DataFrame:
-    frame = source.frame(cells, {home: known.kinds[name] for name, home in homes.items()}, rows)
-    frame = frame.set_axis(list(homes), axis=1).reindex(columns=list(known.kinds), fill_value=0.0)
-    for name, categories in known.categories.items():
-        frame[name] = respelled(frame[name], known_spellings(categories))
-    return frame
+    def read(self, cells: pa.Table, rows: Sequence[int] | None = None) -> pd.DataFrame:
+        kinds = self.known.kinds
+        homes = self.homes = self.homes or match_columns(self.source, cells, self.known)
+        frame = self.source.frame(cells, {home: kinds[name] for name, home in homes.items()}, rows)
+        frame = frame.set_axis(list(homes), axis=1).reindex(columns=list(kinds), fill_value=0.0)
+        for name, usual in self.spellings.items():
+            frame[name] = respelled(frame[name], usual)
+        return frame
 
 
 def match_columns(source: Source, cells: pa.Table, known: Known) -> dict[str, str]:
@@ -69,7 +59,7 @@ def match_columns(source: Source, cells: pa.Table, known: Known) -> dict[str, st
 
 
 def _match_positions(source: Source, cells: pa.Table, known: Known) -> dict[str, str]:
-    """The file may hold all of the first table's columns, or the model's, with the target or not."""
+    """The file may hold all the first table's columns or only the model's, and the target."""
     whole = list(known.columns)
     used = [name for name in whole if name in known.kinds or name == known.target]
     orders = [[n for n in order if n != known.target] for order in (whole, used)] + [whole, used]

@@ -1,7 +1,8 @@
 """A Parquet file, or a folder of them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -18,6 +19,7 @@ _DAMAGE = (pa.ArrowException, OSError)
 
 class Parquet(Source):
     def __init__(self, path: Path) -> None:
+        path = path.resolve()
         try:
             files = sorted(ds.dataset(path, format="parquet").files, key=_counting_order)
             self.dataset = ds.dataset(
@@ -35,16 +37,23 @@ class Parquet(Source):
         self.stored = sorted(schema.names, key=lambda name: name not in index)
         self.columns = names.from_header(self.stored)
         self.is_large = self.n_rows * len(schema) > LARGE_CELLS
-        self.n_blocks = max(len(files), self.n_rows * len(schema) // FRAME_CELLS + 1)
+        self.n_blocks = self.n_rows * len(schema) // FRAME_CELLS + 1
 
     def blocks(self) -> Iterator[pa.Table]:
         try:
             for batch in dataset_batches(self.dataset):
-                yield self.named(pa.Table.from_batches([batch]))
+                yield self._named(pa.Table.from_batches([batch]))
         except _DAMAGE as error:
             raise _damaged(error) from None
 
-    def named(self, table: pa.Table) -> pa.Table:
+    def pieces(self) -> list[Callable[[], pa.Table]]:
+        groups = (g for file in self.dataset.get_fragments() for g in file.split_by_row_group())
+        return [partial(self._read_piece, group) for group in groups]
+
+    def _read_piece(self, group: ds.Fragment) -> pa.Table:
+        return self._named(group.to_table(schema=self.dataset.schema))
+
+    def _named(self, table: pa.Table) -> pa.Table:
         return table.select(self.stored).rename_columns(self.columns).replace_schema_metadata()
 
 

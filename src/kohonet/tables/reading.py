@@ -43,10 +43,10 @@ def read_table(
     sheet : the name of a workbook's sheet, or its position from 1.
     text, numbers : columns, by name or position from 1, to read as that kind.
     """
-    options = ReadOptions(separator, decimal, encoding, header, skip, sheet, text, numbers)
+    options = ReadOptions(separator, decimal, encoding, header, skip, sheet)
     source = open_table(path, options)
     cells = source.cells()
-    return source.frame(cells, stated_kinds(source.used_columns(cells), options))
+    return source.frame(cells, stated_kinds(source.used_columns(cells), text, numbers))
 
 
 def open_table(path: str | os.PathLike[str], options: ReadOptions) -> Source:
@@ -56,10 +56,12 @@ def open_table(path: str | os.PathLike[str], options: ReadOptions) -> Source:
     return source
 
 
-def stated_kinds(columns: Sequence[str], options: ReadOptions) -> dict[str, Kind | None]:
+def stated_kinds(
+    columns: Sequence[str], text: Sequence[str], numbers: Sequence[str]
+) -> dict[str, Kind | None]:
     kinds: dict[str, Kind | None] = dict.fromkeys(columns)
-    kinds.update({find_column(str(name), columns): "number" for name in options.numbers})
-    kinds.update({find_column(str(name), columns): "text" for name in options.text})
+    kinds.update({find_column(str(name), columns): "number" for name in numbers})
+    kinds.update({find_column(str(name), columns): "text" for name in text})
     return kinds
 
 

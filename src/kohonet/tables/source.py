@@ -1,8 +1,9 @@
 """An opened table: its cells as the file holds them, and the way from those to data frames."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,9 @@ from kohonet.progress import remark, track
 from kohonet.tables import names
 from kohonet.tables.cells import CellError, Kind, read_column
 from kohonet.tables.limits import check_shape
-from kohonet.tables.stream import FRAME_CELLS
+from kohonet.tables.stream import TableStream
 
+Result = TypeVar("Result")
 Kinds = Mapping[str, Kind | None]  # the columns wanted; None leaves a kind to be guessed
 
 
@@ -26,7 +28,7 @@ class Source:
     is_large = False  # whether it is better streamed than read whole
     decimal: str | None = None
     n_rows: int | None = None
-    n_blocks = 1  # about
+    n_blocks = 1  # about how many full blocks the rows would make
 
     def blocks(self) -> Iterator[pa.Table]:
         """All rows in order, a bounded number at a time."""
@@ -60,31 +62,37 @@ class Source:
             columns = list(pool.map(read, kinds))
         return pa.table(columns, names=list(kinds)).to_pandas()
 
-    def numbered_blocks(self, progress: str | None = None) -> Iterator[tuple[range, pa.Table]]:
-        """Each block with the numbers of its rows, behind a bar if `progress` names one."""
+    def pieces(self) -> list[Callable[[], pa.Table]]:
+        """Readers of consecutive blocks, which other machines can run."""
+        raise ValueError("A cluster's workers can read only Parquet or plain UTF-8 CSV files.")
+
+    def map_blocks(
+        self, work: Callable[[pa.Table, range], Result], progress: str | None = None
+    ) -> Iterator[Result]:
+        """`work(cells, row numbers)` for each block in order, behind a bar if one is named."""
         blocks, start = self.blocks(), 0
         if progress and self.is_large:
             blocks = track(blocks, progress, self.n_blocks)
-        for block in blocks:
-            yield range(start, start + len(block)), block
+        for block in filter(len, blocks):
+            yield work(block, range(start, start + len(block)))
             start += len(block)
-        self.n_rows = start
+
+    def frames(self, read: Callable[[pa.Table, range], pd.DataFrame], like: pd.DataFrame) -> Any:
+        """All blocks, read into frames with the columns of `like`, for an estimator to take."""
+        return TableStream(lambda: self.map_blocks(read), self.n_rows)
 
     def sample(self) -> tuple[np.ndarray, pa.Table]:
-        """The numbers and cells of a bounded, random share of all rows, in the file's order."""
-        size = max(100, FRAME_CELLS // len(self.columns))
-        generator = np.random.default_rng(0)
-        kept, rows, lots, cutoff = [], np.empty(0, np.int64), np.empty(0), 1.0
-        for numbers, block in self.numbered_blocks("Surveying the table"):
-            drawn = generator.random(len(block))  # the rows with the lowest lots stay
-            chosen = np.flatnonzero(drawn < cutoff)
-            kept.append(block.take(chosen))
-            rows, lots = np.append(rows, numbers.start + chosen), np.append(lots, drawn[chosen])
-            if len(rows) > 1.25 * size:
-                cutoff = np.partition(lots, size)[size]
-                stays = lots < cutoff
-                kept, rows, lots = [pa.concat_tables(kept).filter(stays)], rows[stays], lots[stays]
-        return rows, pa.concat_tables(kept)
+        """The numbers and cells of a block's worth of random rows, in order. Counts all rows."""
+
+        def draw(cells: pa.Table, rows: range) -> tuple[int, np.ndarray, pa.Table]:
+            lots = np.random.default_rng(rows.start).random(len(cells))
+            chosen = np.flatnonzero(lots * self.n_blocks < 1)
+            return len(cells), chosen, cells.take(chosen)
+
+        counts, chosen, parts = zip(*self.map_blocks(draw, "Surveying the table"), strict=True)
+        starts = np.cumsum([0, *counts])
+        self.n_rows = int(starts[-1])
+        return np.concatenate(list(map(np.add, chosen, starts))), pa.concat_tables(parts)
 
     def used_columns(self, cells: pa.Table) -> list[str]:
         """The columns, less the empty ones that a trailing separator leaves."""

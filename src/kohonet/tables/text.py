@@ -17,15 +17,20 @@ from kohonet.progress import remark
 from kohonet.tables.limits import MAX_LINE_LENGTH, check_unpacked
 
 HEAD_BYTES = 1 << 20
+_SCRATCH = ".kohonet-scratch"
 _ENCODINGS = ["utf_8", "utf_16", "cp1251", "cp1252"]
 
 
 def scratch_file() -> Path:
     """A private, empty file that lasts as long as the process."""
-    handle, name = tempfile.mkstemp(prefix="kohonet-")
+    handle, name = tempfile.mkstemp(suffix=_SCRATCH)
     os.close(handle)
     atexit.register(Path(name).unlink, missing_ok=True)
     return Path(name)
+
+
+def is_scratch(path: Path) -> bool:
+    return path.suffix == _SCRATCH
 
 
 def first_bytes(path: Path, size: int) -> bytes:

@@ -1,7 +1,8 @@
 """From an opened file to what a model learns from: features, labels, groups and weights."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import copy
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,23 +13,10 @@ from kohonet.progress import remark
 from kohonet.tables import roles
 from kohonet.tables.cells import Kind, as_text
 from kohonet.tables.names import find_column, listed
-from kohonet.tables.options import ReadOptions
+from kohonet.tables.options import Choices
 from kohonet.tables.reading import stated_kinds
 from kohonet.tables.source import Source
 from kohonet.tables.spelling import respelled, usual_spellings
-from kohonet.tables.stream import TableStream
-
-
-@dataclass(frozen=True)
-class Choices:
-    """The user's word on columns, each by its name or its position from 1."""
-
-    target: str | None = None
-    ignore: Sequence[str] = ()
-    use: Sequence[str] = ()
-    group: str | None = None
-    weight: str | None = None
-    exact_case: bool = False
 
 
 class TrainingTable:
@@ -41,7 +29,6 @@ class TrainingTable:
     def __init__(
         self,
         source: Source,
-        options: ReadOptions,
         choices: Choices,
         *,
         needs_target: bool = True,
@@ -67,7 +54,7 @@ class TrainingTable:
                 "A column can be only one of --target, --group, --weight and --ignore."
             )
 
-        kinds = stated_kinds(self.columns, options)
+        kinds = stated_kinds(self.columns, choices.text, choices.numbers)
         kinds |= {self.group: "text"} if self.group else {}
         kinds |= {self.weight: "number"} if self.weight else {}
         frame = source.frame(cells, {n: k for n, k in kinds.items() if n not in ignored}, rows)
@@ -104,17 +91,16 @@ class TrainingTable:
     def weights(self) -> np.ndarray | None:
         return self.frame[self.weight].to_numpy(float) if self.weight else None
 
-    def read(self, cells: pa.Table, rows: Sequence[int] | None = None) -> pd.DataFrame:
-        """Any block of the file, read as `frame` was."""
-        return self._finished(self.source.frame(cells, self.kinds, rows))
+    def all_rows(self, columns: list[str]) -> Any:
+        """These columns of every row: a frame or, if the table is streamed, a stream of them."""
+        if not self.streamed:
+            return self.frame[columns]
+        reader = copy.copy(self)
+        reader.frame = self.frame[:0].copy()  # the reader may travel to a cluster's workers
+        return self.source.frames(partial(reader._read, columns), reader.frame[columns])
 
-    def stream(self) -> TableStream:
-        """All rows, with the columns of `frame`."""
-
-        def frames() -> Iterator[pd.DataFrame]:
-            return (self.read(cells, rows) for rows, cells in self.source.numbered_blocks())
-
-        return TableStream(frames, self.n_rows)
+    def _read(self, columns: list[str], cells: pa.Table, rows: range) -> pd.DataFrame:
+        return self._finished(self.source.frame(cells, self.kinds, rows))[columns]
 
     def record(self) -> dict[str, Any]:
         """What a saved model needs in order to read new files as this one was read."""

@@ -29,7 +29,8 @@ def write_table(
     if isinstance(blocks, pd.DataFrame):
         blocks = [pa.Table.from_pandas(blocks, preserve_index=False)]
     blocks = iter(blocks)
-    first = next(blocks)
+    if (first := next(blocks, None)) is None:
+        raise ValueError("The table has no rows.")
     schema, blocks = first.schema, chain([first], blocks)
     if path is None or str(path) == "-":
         sys.stdout.flush()

@@ -1,0 +1,3 @@
+from kohonet.cli import main
+
+main()

@@ -1,0 +1,146 @@
+"""kohonet fit"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import kohonet
+from kohonet.cli import models, options
+from kohonet.cli.options import column_options, option, reading_options, with_options
+from kohonet.cli.running import check_outputs
+from kohonet.progress import remark
+from kohonet.tables.names import listed
+from kohonet.tables.options import Choices, ReadOptions
+
+if TYPE_CHECKING:
+    from kohonet.tables.training_table import TrainingTable
+
+
+def classifier_options(
+    model: Annotated[
+        str, option(f"{', '.join(models.CLASSIFIERS)}. The first is the default.", metavar="NAME")
+    ] = "kohonen",
+    prototypes: Annotated[int | None, option("Neurons of the Kohonen layer.", metavar="N")] = None,
+    hidden: Annotated[str | None, option("Hidden layers, as in 32,16.", metavar="SIZES")] = None,
+    algorithm: models.Algorithm = None,
+    refine: Annotated[
+        bool | None, option("Train all layers together at the end.", "--refine/--no-refine")
+    ] = None,
+    epochs: models.Epochs = None,
+    class_weight: Annotated[
+        str | None, option("balanced, or weights as in a=1,b=5.", metavar="WEIGHTS")
+    ] = None,
+    scale: models.Scale = None,
+    more: models.More = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+) -> Any:
+    if model not in models.CLASSIFIERS:
+        raise ValueError(
+            f"There is no model {model!r}; the models are {listed(models.CLASSIFIERS)}."
+        )
+    settings = {
+        "n_prototypes": prototypes,
+        "hidden_layer_sizes": models.whole_numbers(hidden, ",", "32,16"),
+        "algorithm": algorithm,
+        "refine": refine,
+        "max_epochs": epochs,
+        "class_weight": _class_weights(class_weight),
+        "scale": scale,
+        "random_state": seed,
+        "n_jobs": jobs,
+    }
+    return models.build_model(models.CLASSIFIERS[model], settings, more)
+
+
+def _class_weights(text: str | None) -> str | dict[str, float] | None:
+    if text in (None, "balanced"):
+        return text
+    pairs = [pair.rpartition("=") for pair in str(text).split(",")]
+    try:
+        return {label.strip(): float(weight) for label, _, weight in pairs}
+    except ValueError:
+        raise ValueError("--class-weight takes 'balanced', or weights as in a=1,b=5.") from None
+
+
+@with_options(choices=column_options, classifier=classifier_options, reading=reading_options)
+def fit(
+    data: options.Data,
+    output: Annotated[Path, option("The file to save to.", "-o", "--output", metavar="MODEL")],
+    choices: Choices,
+    classifier: Any,
+    reading: ReadOptions,
+    report: options.Report = None,
+    stream: options.Stream = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Train a classifier on a table, measure its error, and save it."""
+    check_outputs([data], output, report)
+    train_classifier(data, output, choices, classifier, reading, report, stream, scheduler)
+
+
+def train_classifier(
+    data: Path,
+    output: Path,
+    choices: Choices,
+    classifier: Any,
+    reading: ReadOptions,
+    report: Path | None = None,
+    stream: bool | None = None,
+    scheduler: str | None = None,
+) -> None:
+    from kohonet.cli.held_out import held_out
+    from kohonet.cli.training import describe_columns, open_for_training, train
+
+    with open_for_training(data, reading, choices, classifier, stream, scheduler) as table:
+        _describe_target(table)
+        print(describe_columns(table), flush=True)
+        _name_class_weights(classifier, table)
+        estimate = held_out(classifier, table)
+        print(estimate.sentence, flush=True)
+        train(classifier, table)
+    kohonet.save(classifier, output)
+    print(
+        f"Saved {output}: {type(classifier).__name__} with {classifier.n_neurons_:,} neurons, "
+        f"trained on all {table.n_rows:,} rows."
+    )
+    if report:
+        from kohonet.cli.reports import write_classifier_report
+
+        write_classifier_report(classifier, table, estimate, data, report)
+        print(f"Report: {report}")
+
+
+def _describe_target(table: "TrainingTable") -> None:
+    from kohonet.tables.roles import giveaways
+
+    labels = table.frame[table.target]
+    counts = labels.value_counts()
+    if len(counts) < 2 and not table.streamed:
+        raise ValueError(
+            f"The target {table.target!r} holds only one class, {str(counts.index[0])!r}; "
+            "choose a --target with two or more."
+        )
+    classes = listed(sorted(counts.index.tolist()), 8)
+    where = " in a sample of the rows" if table.streamed else ""
+    print(f"Target: {table.target!r}, with {len(counts):,} classes{where}: {classes}.")
+    if (unlabelled := labels.isna().mean()) > 0:
+        print(f"Without a label: {round(unlabelled * table.n_rows):,} rows ({unlabelled:.1%}).")
+    if "NA" in counts.index:
+        remark("'NA' counts as a class; to mark a row as unlabelled, leave its label empty.")
+    if telling := giveaways(table.X, labels):
+        remark(
+            f"{listed(telling)} alone {'gives' if len(telling) == 1 else 'each give'} away the "
+            "target. If that is unknown when you predict, leave it out with --ignore."
+        )
+
+
+def _name_class_weights(classifier: Any, table: "TrainingTable") -> None:
+    """Turn the typed labels of `--class-weight` into the table's own, which may be numbers."""
+    if isinstance(classifier.class_weight, dict):
+        labels = {
+            str(label): label for label in table.frame[table.target].dropna().unique().tolist()
+        }
+        weights = {str(label): weight for label, weight in classifier.class_weight.items()}
+        if unknown := [label for label in weights if label not in labels]:
+            raise ValueError(f"--class-weight names {listed(unknown)}, which is not a class.")
+        classifier.class_weight = {labels[label]: weight for label, weight in weights.items()}

@@ -1,0 +1,97 @@
+"""Models by name and by file, and their settings from options."""
+
+import ast
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import kohonet
+from kohonet.cli.options import option
+
+if TYPE_CHECKING:
+    from kohonet.tables.new_rows import Known
+
+CLASSIFIERS = {
+    "kohonen": "KohonenClassifier",
+    "hybrid": "HybridKohonenClassifier",
+    "composite": "CompositeKohonenClassifier",
+    "distributed": "DistributedKohonenClassifier",
+    "fuzzy": "FuzzyKohonenClassifier",
+    "mlp": "MLPClassifier",
+    "fuzzy-mlp": "FuzzyMLPClassifier",
+    "perceptron": "Perceptron",
+}
+
+Algorithm = Annotated[str | None, option("batch, wtm or wta.", metavar="NAME")]
+Epochs = Annotated[int | None, option("The most passes over the rows.", metavar="N")]
+Scale = Annotated[str | None, option("standard, minmax, quantile or none.", metavar="NAME")]
+More = Annotated[
+    list[str] | None,
+    option("Any parameter of the Python class. Repeatable.", "--set", metavar="NAME=VALUE"),
+]
+
+
+def build_model(class_name: str, settings: Mapping[str, Any], more: Sequence[str] | None) -> Any:
+    """The estimator with the settings that are not None, and those of `--set`."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    for assignment in more or ():
+        name, is_assigned, value = assignment.partition("=")
+        if not is_assigned:
+            raise ValueError(f"--set takes NAME=VALUE, not {assignment!r}.")
+        given[name.strip().replace("-", "_")] = _literal(value.strip())
+    if given.get("scale") == "none":
+        given["scale"] = None
+    model = getattr(kohonet, class_name)()
+    known = model.get_params()
+    if unknown := [name for name in given if name not in known]:
+        raise ValueError(f"{class_name} has no setting {unknown[0]}; it has {', '.join(known)}.")
+    return model.set_params(**given)
+
+
+def _literal(text: str) -> Any:
+    try:
+        return ast.literal_eval(text.title() if text in ("true", "false", "none") else text)
+    except (ValueError, SyntaxError):
+        return text
+
+
+def whole_numbers(text: str | None, separator: str, example: str) -> tuple[int, ...] | None:
+    if text is None:
+        return None
+    try:
+        return tuple(int(part) for part in text.lower().split(separator))
+    except ValueError:
+        raise ValueError(f"Write sizes as in {example}, not {text!r}.") from None
+
+
+def is_codebook(path: Path) -> bool:
+    return path.suffix.lower() == ".cod"
+
+
+def load_model(path: Path) -> Any:
+    return kohonet.read_codebook(path) if is_codebook(path) else kohonet.load(path)
+
+
+def known_table(model: Any) -> "Known":
+    """What the model knows of its table. One that was fitted in Python knows only its columns."""
+    from kohonet.tables.new_rows import Known
+
+    encoder = model.encoder_
+    record = getattr(model, "table_", {"columns": encoder.columns, "has_header": encoder.named})
+    categories = {
+        name: texts
+        for name, texts in zip(encoder.columns, encoder.categories, strict=True)
+        if texts is not None
+    }
+    dates = record.get("dates", ())
+    return Known(
+        kinds={
+            name: "text" if name in categories else "date" if name in dates else "number"
+            for name in encoder.columns
+        },
+        categories=categories,
+        columns=record["columns"],
+        has_header=record["has_header"],
+        target=record.get("target"),
+        classes=list(getattr(model, "classes_", ())),
+    )

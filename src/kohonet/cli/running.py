@@ -1,0 +1,125 @@
+"""What surrounds every command: progress, remarks, and one sentence for whatever goes wrong."""
+
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import wraps
+from pathlib import Path
+from typing import Any, NoReturn
+
+from kohonet.progress import showing_progress
+
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+def reporting(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        try:
+            with _tidy_exit(), showing_progress(), _plain_warnings(), _compiling_notice():
+                command(**arguments)
+                sys.stdout.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # nothing left to flush
+            sys.exit(PIPE_CLOSED)
+        except KeyboardInterrupt:
+            _stop("Interrupted.", INTERRUPTED)
+        except Exception as error:
+            if os.environ.get("KOHONET_DEBUG"):
+                raise
+            _stop(_sentence(error))
+
+    return run
+
+
+def _sentence(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else f"{error.strerror}."
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this table and model."
+    if isinstance(error, ValueError | OSError | ImportError):
+        return " ".join(str(error).split())
+    return f"Unexpected {error!r}; set KOHONET_DEBUG=1 to see where."
+
+
+def _stop(sentence: str, status: int = 1) -> NoReturn:
+    print(f"kohonet: {sentence}", file=sys.stderr)
+    sys.exit(status)
+
+
+@contextmanager
+def _tidy_exit() -> Iterator[None]:
+    """Unwind on `kill` as on Ctrl-C, so that no draft file stays; print any label anywhere."""
+    with suppress(AttributeError):
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+
+
+@contextmanager
+def _plain_warnings() -> Iterator[None]:
+    """A warning is a line for the user, said once, without the source code that raised it."""
+    said = set()
+
+    def say(message: Warning | str, *_: Any) -> None:
+        if str(message) not in said:
+            said.add(str(message))
+            print(message, file=sys.stderr)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = say  # type: ignore[assignment]
+        yield
+
+
+@contextmanager
+def _compiling_notice() -> Iterator[None]:
+    from numba.core import event
+
+    class Notice(event.Listener):
+        is_given = False
+
+        def on_start(self, _: event.Event) -> None:
+            if not self.is_given:
+                self.is_given = True
+                print("Compiling for this processor; later runs skip this step.", file=sys.stderr)
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Notice()):
+        yield
+
+
+def check_outputs(inputs: list[Path], *outputs: Path | None) -> None:
+    """Before any work, refuse an output that cannot be written or would destroy an input."""
+    files = [path for path in outputs if path is not None and str(path) != "-"]
+    files = [path for path in files if path.is_file() or path.is_dir() or not path.exists()]
+    for at, path in enumerate(files):
+        target = path.resolve()
+        if target.is_dir():
+            raise ValueError(f"The output {path} is a folder; name a file.")
+        if not target.parent.is_dir():
+            raise ValueError(f"There is no folder {path.parent} to write {path.name} in.")
+        if not os.access(target.parent, os.W_OK):
+            raise ValueError(f"There is no permission to write in {target.parent}.")
+        if any(target == other.resolve() for other in files[:at]):
+            raise ValueError(f"Two outputs are both named {path}.")
+        if any(_holds(source, target) for source in inputs):
+            raise ValueError(f"Writing {path} would change this command's input; choose another.")
+
+
+def _holds(source: Path, target: Path) -> bool:
+    if source.is_dir():
+        return source.resolve() in target.parents
+    try:
+        read = os.fstat(sys.stdin.fileno()) if str(source) == "-" else source.stat()
+        return os.path.samestat(read, target.stat())
+    except OSError:
+        return False

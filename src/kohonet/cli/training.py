@@ -1,0 +1,60 @@
+"""The steps that `fit` and `map` share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sklearn.base import is_classifier
+
+from kohonet.cli.cluster import on_cluster
+from kohonet.progress import remark
+from kohonet.tables.names import listed
+from kohonet.tables.options import Choices, ReadOptions
+from kohonet.tables.reading import open_table
+from kohonet.tables.training_table import TrainingTable
+
+
+@contextmanager
+def open_for_training(
+    data: Path,
+    reading: ReadOptions,
+    choices: Choices,
+    model: Any,
+    stream: bool | None,
+    scheduler: str | None,
+) -> Iterator[TrainingTable]:
+    """The table, streamed if it is large and the model can learn that way."""
+    obstacle = None
+    if not model._takes_any_size:
+        obstacle = "Only the default classifier and the batch map learn block by block"
+    elif choices.group and is_classifier(model):
+        obstacle = "--group needs all rows in memory"
+    if obstacle and (stream or scheduler):
+        raise ValueError(f"{obstacle}; leave out {'--scheduler' if scheduler else '--stream'}.")
+    with on_cluster(open_table(data, reading), scheduler) as source:
+        streamed = bool(scheduler) or (source.is_large if stream is None else stream)
+        if streamed and obstacle:
+            remark(f"{obstacle}, so the whole table is being read.")
+        yield TrainingTable(
+            source, choices, needs_target=is_classifier(model), streamed=streamed and not obstacle
+        )
+
+
+def describe_columns(table: TrainingTable) -> str:
+    kinds = {"number": "Numbers", "text": "Categories", "date": "Dates, as days"}
+    by_kind = {kind: [n for n in table.features if table.kinds[n] == kind] for kind in kinds}
+    return "\n".join(
+        f"{kinds[kind]} ({len(names):,}): {listed(names, 20)}."
+        for kind, names in by_kind.items()
+        if names
+    )
+
+
+def train(model: Any, table: TrainingTable) -> None:
+    """Fit the model to every row, and note how the file was read."""
+    target = table.target if is_classifier(model) else None
+    rows = table.all_rows([name for name in (*table.features, target, table.weight) if name])
+    groups = {"groups": table.groups} if target and table.group else {}
+    model.fit(rows, target, sample_weight=table.weight, **groups)
+    model.table_ = table.record()
