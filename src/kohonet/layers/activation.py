@@ -1,0 +1,58 @@
+"""What the hybrid networks put between a Kohonen layer and a perceptron."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kohonet.kernels.activation import activate, activation_slopes
+from kohonet.layers.base import Layer
+
+
+@dataclass
+class Activation(Layer):
+    """`exp(-((distance - the winner's distance) / width)^2)`: 1 for the winner, less for others."""
+
+    log_widths: np.ndarray  # (neurons,) training cannot take a logarithm's width below zero
+
+    trainable = ("log_widths",)
+
+    def forward(self, inputs: np.ndarray) -> np.ndarray:
+        outputs = np.empty(inputs.shape, np.float32)
+        activate(*self._operands(inputs), outputs)
+        return outputs
+
+    def backward(self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray) -> np.ndarray:
+        return self._slopes(inputs, outputs, slope)[0]
+
+    def gradients(
+        self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray
+    ) -> list[np.ndarray]:
+        return [self._slopes(inputs, outputs, slope)[1]]
+
+    def _slopes(
+        self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        pulls = np.multiply(slope, outputs, out=np.empty(inputs.shape, np.float32))
+        by_log_width = np.zeros(len(self.log_widths), np.float32)
+        activation_slopes(*self._operands(inputs), pulls, by_log_width)
+        return pulls, by_log_width
+
+    def _operands(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        if inputs.shape[1:] != self.log_widths.shape:  # kernels check no bounds
+            raise ValueError("The distances and the widths differ in their number of neurons.")
+        distances = np.ascontiguousarray(inputs, np.float32)
+        return distances, distances.argmin(axis=1), np.exp(-self.log_widths, dtype=np.float32)
+
+
+@dataclass
+class GroupMean(Layer):
+    """The mean of each run of neighbouring inputs."""
+
+    sizes: np.ndarray  # (groups,) whole numbers from 1
+
+    def forward(self, inputs: np.ndarray) -> np.ndarray:
+        sums = np.add.reduceat(inputs, self.sizes.cumsum() - self.sizes, axis=1)
+        return sums / self.sizes.astype(np.float32)
+
+    def backward(self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray) -> np.ndarray:
+        return np.repeat(slope / self.sizes.astype(np.float32), self.sizes, axis=1)
