@@ -1,13 +1,10 @@
 """kohonet demo"""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
-
-from kohonet.cli.fit import classifier_options, train_classifier
-from kohonet.cli.predict import write_predictions
-from kohonet.tables.options import Choices, ReadOptions
 
 
 def demo(
@@ -31,12 +28,17 @@ def demo(
     write_table(table[is_new], new)
     print("Which of three cultivars made a wine? (Forina et al.'s data, as scikit-learn ships it.)")
 
-    print(f"\n$ kohonet fit {known} -o {model} --report {report}")
-    train_classifier(known, model, Choices(), classifier_options(), ReadOptions(), report)
-
-    print(f"\n$ kohonet predict {model} {new} --keep cultivar -o {answers}")
-    write_predictions(model, new, ReadOptions(), answers, keep=["cultivar"])
+    _run("fit", known, "-o", model, "--report", report)
+    _run("predict", model, new, "--keep", "cultivar", "-o", answers)
     written = read_table(answers)
     n_right = (written["prediction"] == written["cultivar"]).sum()
     print(f"Right about {n_right} of {len(written)} wines that it had never seen.")
     print(f"\nOpen the report in a browser: {report.resolve()}")
+
+
+def _run(*arguments: str | Path) -> None:
+    from kohonet.cli import app
+
+    words = list(map(str, arguments))
+    print(f"\n$ kohonet {shlex.join(words)}", flush=True)
+    app(words, standalone_mode=False)

@@ -12,6 +12,8 @@ from kohonet.tables.names import listed
 from kohonet.tables.options import Choices, ReadOptions
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from kohonet.tables.training_table import TrainingTable
 
 
@@ -70,33 +72,23 @@ def fit(
     classifier: Any,
     reading: ReadOptions,
     report: options.Report = None,
+    reveal: options.Reveal = None,
     stream: options.Stream = None,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Train a classifier on a table, measure its error, and save it."""
     check_outputs([data], output, report)
-    train_classifier(data, output, choices, classifier, reading, report, stream, scheduler)
 
+    from kohonet.analysis.held_out import held_out
+    from kohonet.cli.training import describe_columns, open_for_training, report_context, train
 
-def train_classifier(
-    data: Path,
-    output: Path,
-    choices: Choices,
-    classifier: Any,
-    reading: ReadOptions,
-    report: Path | None = None,
-    stream: bool | None = None,
-    scheduler: str | None = None,
-) -> None:
-    from kohonet.cli.held_out import held_out
-    from kohonet.cli.training import describe_columns, open_for_training, train
-
-    with open_for_training(data, reading, choices, classifier, stream, scheduler) as table:
+    with open_for_training(data, reading, choices, classifier, stream, scheduler, reveal) as table:
         _describe_target(table)
         print(describe_columns(table), flush=True)
         _name_class_weights(classifier, table)
-        estimate = held_out(classifier, table)
-        print(estimate.sentence, flush=True)
+        X, y = table.X, table.frame[table.target]
+        predicted = held_out(classifier, X, y, table.weights, table.groups)
+        print(_describe_error(table, predicted), flush=True)
         train(classifier, table)
     kohonet.save(classifier, output)
     print(
@@ -104,10 +96,26 @@ def train_classifier(
         f"trained on all {table.n_rows:,} rows."
     )
     if report:
-        from kohonet.cli.reports import write_classifier_report
+        from kohonet.views import classifier_report
 
-        write_classifier_report(classifier, table, estimate, data, report)
+        context = report_context(table, data) | {"predicted": predicted, "groups": table.groups}
+        classifier_report(classifier, X, y, **context).save(report)
         print(f"Report: {report}")
+
+
+def _describe_error(table: "TrainingTable", predicted: "pd.Series") -> str:
+    from kohonet.analysis.held_out import error_rates
+
+    if predicted.empty:
+        return f"There are too few {'groups' if table.group else 'rows'} to measure an error on."
+    error, guessing = error_rates(table.frame[table.target], predicted, table.weights)
+    method = f", each {table.group!r} held out whole" * bool(table.group)
+    method += f", weighted by {table.weight!r}" * bool(table.weight)
+    sample = f"\nThat was measured by training on a random sample of {len(table.frame):,} rows."
+    return (
+        f"Error: {error:.1%} on {len(predicted):,} held-out rows{method}; always guessing the "
+        f"largest class errs on {guessing:.1%}.{sample * (len(table.frame) < table.n_rows)}"
+    )
 
 
 def _describe_target(table: "TrainingTable") -> None:
@@ -125,6 +133,8 @@ def _describe_target(table: "TrainingTable") -> None:
     print(f"Target: {table.target!r}, with {len(counts):,} classes{where}: {classes}.")
     if (unlabelled := labels.isna().mean()) > 0:
         print(f"Without a label: {round(unlabelled * table.n_rows):,} rows ({unlabelled:.1%}).")
+    if not table.streamed and len(lone := counts.index[counts == 1]):
+        remark(f"Only one row has the label {listed(lone.tolist(), 5)}; is that a slip?")
     if "NA" in counts.index:
         remark("'NA' counts as a class; to mark a row as unlabelled, leave its label empty.")
     if telling := giveaways(table.X, labels):

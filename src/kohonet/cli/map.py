@@ -56,6 +56,7 @@ def map_table(
         int | None, option("How many regions; found otherwise.", metavar="N", min=1)
     ] = None,
     report: options.Report = None,
+    reveal: options.Reveal = None,
     stream: options.Stream = None,
     scheduler: options.Scheduler = None,
 ) -> None:
@@ -66,10 +67,10 @@ def map_table(
     check_outputs([data], output, cells, report)
 
     from kohonet.cli.answers import write_answers
-    from kohonet.cli.training import describe_columns, open_for_training, train
+    from kohonet.cli.training import describe_columns, open_for_training, report_context, train
     from kohonet.tables.names import find_column
 
-    with open_for_training(data, reading, choices, som, stream, scheduler) as table:
+    with open_for_training(data, reading, choices, som, stream, scheduler, reveal) as table:
         keep = [find_column(name, table.columns) for name in keep or ()]
         remark(describe_columns(table))
         train(som, table)
@@ -85,9 +86,10 @@ def map_table(
             (kohonet.write_codebook if models.is_codebook(output) else kohonet.save)(som, output)
             remark(f"Saved {output}.")
         if report:
-            from kohonet.cli.reports import write_map_report
+            from kohonet.views import map_report
 
-            write_map_report(som, table, data, report)
+            context = report_context(table, data)
+            map_report(som, table.X, table.y, n_regions=regions, **context).save(report)
             remark(f"Report: {report}")
         if cells is None and sys.stdout.isatty() and (output or report):
             remark("For each row's cell and region, add --cells FILE.")

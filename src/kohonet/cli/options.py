@@ -26,6 +26,10 @@ Keep = Annotated[
     list[str] | None, option("Copy this column to the output. Repeatable.", metavar="COLUMN")
 ]
 Report = Annotated[Path | None, option("Write an HTML report.", metavar="PAGE.html")]
+Reveal = Annotated[
+    list[str] | None,
+    option("Let the report show this column of typical rows. Repeatable.", metavar="COLUMN"),
+]
 Seed = Annotated[int, option("Seed of the random numbers; 0 by default.", metavar="N", min=0)]
 Jobs = Annotated[int | None, option("Threads to use; all cores by default.", metavar="N", min=1)]
 Scheduler = Annotated[str | None, option("Run on this Dask cluster.", metavar="ADDRESS")]

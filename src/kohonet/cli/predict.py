@@ -27,17 +27,7 @@ def predict(
 ) -> None:
     """Give each row its class and probabilities, or its cell on a map."""
     check_outputs([model, data], output)
-    write_predictions(model, data, reading, output, keep, scheduler)
 
-
-def write_predictions(
-    model: Path,
-    data: Path,
-    reading: ReadOptions,
-    output: Path | None,
-    keep: list[str] | None = None,
-    scheduler: str | None = None,
-) -> None:
     from kohonet.cli.answers import write_answers
     from kohonet.cli.cluster import on_cluster
     from kohonet.tables.reading import open_table

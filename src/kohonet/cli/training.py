@@ -23,6 +23,7 @@ def open_for_training(
     model: Any,
     stream: bool | None,
     scheduler: str | None,
+    reveal: list[str] | None,
 ) -> Iterator[TrainingTable]:
     """The table, streamed if it is large and the model can learn that way."""
     obstacle = None
@@ -37,7 +38,11 @@ def open_for_training(
         if streamed and obstacle:
             remark(f"{obstacle}, so the whole table is being read.")
         yield TrainingTable(
-            source, choices, needs_target=is_classifier(model), streamed=streamed and not obstacle
+            source,
+            choices,
+            needs_target=is_classifier(model),
+            streamed=streamed and not obstacle,
+            reveal=reveal or (),
         )
 
 
@@ -58,3 +63,14 @@ def train(model: Any, table: TrainingTable) -> None:
     groups = {"groups": table.groups} if target and table.group else {}
     model.fit(rows, target, sample_weight=table.weight, **groups)
     model.table_ = table.record()
+
+
+def report_context(table: TrainingTable, data: Path) -> dict[str, Any]:
+    """What every report is told about the file. It is sent on, so it never learns the path."""
+    return {
+        "title": "Standard input" if str(data) == "-" else data.name,
+        "sample_weight": table.weights,
+        "n_rows": table.n_rows,
+        "row_numbers": table.row_numbers,
+        "reveal": None if table.revealed.empty else table.revealed,
+    }

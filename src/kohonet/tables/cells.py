@@ -100,7 +100,7 @@ def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _composed(text: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pa.chunked_array([text.to_pandas().str.normalize("NFC").array], text.type)
+    return pc.utf8_normalize(text, "NFC")
 
 
 def _plain_numbers(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:

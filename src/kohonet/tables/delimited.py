@@ -211,7 +211,7 @@ def _separator(lines: list[str]) -> str:
 
     # The last lines, since a title has no dialect; a run of spaces counts as one.
     rows = [re.sub(" +", " ", line.strip(" \r\n")[:2000]) for line in lines if line.strip()]
-    sample = "\n".join(rows[-20:])
+    sample = "\n".join(rows[-20:]).replace("\0", "")
     pointed = _DECIMAL_COMMA.sub(r"\1.\2", sample)
     if "," not in pointed and re.search("[ \t;|]", pointed):
         sample = pointed

@@ -50,8 +50,17 @@ def _count_titles(rows: Sequence[Row], width: int, options: ReadOptions) -> int:
         spare = [cell for cell in rows[at][width:] if cell]
         return len(rows[at]) >= width - 1 and (not spare or rows[at][0] == "#")
 
+    def is_above_header(at: int) -> bool:
+        if len(rows) < at + 3 or len(rows[at + 1]) != width:
+            return False
+        below = [cell for cell in rows[at + 1] if cell]
+        are_names = len(set(below)) == len(below) >= usual and all(map(is_word, below))
+        columns = zip(*(row for row in rows[at + 2 :] if len(row) == width), strict=True)
+        return are_names and sum(map(_holds_only_numbers, columns)) >= 2
+
     def may_be_title(at: int) -> bool:
-        return not is_number(rows[at][0]) and (not fits(at) or 2 * filled[at] <= usual)
+        is_sparse = not fits(at) or 2 * filled[at] <= usual
+        return not is_number(rows[at][0]) and (is_sparse or is_above_header(at))
 
     start = next((at for at in range(len(rows)) if not may_be_title(at)), 0)
     if _is_header(rows[start], rows[start + 1 :], options):
@@ -76,10 +85,12 @@ def _is_header(top: Row, body: Sequence[Row], options: ReadOptions) -> bool:
     columns = list(zip(*(row for row in body if len(row) == len(body[-1])), strict=True))
     pairs = list(zip(top, columns, strict=False))
     over_numbers = [cell for cell, below in pairs if is_word(cell) and _holds_numbers(below)]
-    if over_numbers:
-        return 2 * len(over_numbers) >= len(numbers) or _ascends(numbers)
-    if numbers:  # wavelengths or years may head columns
-        return len(numbers) >= 8 and _ascends(numbers) and not _ascends((body or [top])[0])
+    is_axis = _ascends(numbers) and not _ascends((body or [top])[0])  # wavelengths, years
+    if over_numbers:  # names, or one stray word in a row of data?
+        n_fractions = sum(not cell.isdecimal() for cell in numbers)
+        return 2 * len(over_numbers) >= len(numbers) + 2 * n_fractions or is_axis
+    if numbers:
+        return len(numbers) >= 8 and is_axis
     if known and len(body) < 20:
         return False
     return 2 * sum(cell in below for cell, below in pairs) < max(1, len(pairs))
@@ -89,9 +100,13 @@ def _holds_numbers(cells: Row) -> bool:
     return sum(map(is_number, cells)) > 2 * sum(map(is_word, cells))
 
 
+def _holds_only_numbers(cells: Row) -> bool:
+    return any(map(is_number, cells)) and not any(map(is_word, cells))
+
+
 def _ascends(cells: Row) -> bool:
     values = [float(cell) for cell in cells if cell.replace(".", "", 1).isdecimal()]
-    return len(values) > 2 and all(left < right for left, right in pairwise(values))
+    return len(values) > 3 and all(left < right for left, right in pairwise(values))
 
 
 def _header_names(top: Row, body: Sequence[Row], width: int) -> list[str]:

@@ -13,7 +13,7 @@ def tidy(text: str) -> str:
 
 def folded(text: str) -> str:
     """What is left of a name or a label without its letter case and spacing."""
-    return tidy(text).casefold()
+    return tidy(unicodedata.normalize("NFKC", text).replace("_", " ")).casefold()
 
 
 def numbered(n_columns: int) -> list[str]:

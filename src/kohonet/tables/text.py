@@ -103,9 +103,11 @@ def _encoding(path: Path) -> str:
     head = first_bytes(path, HEAD_BYTES)
     if len(head) == HEAD_BYTES:  # end on a whole character
         head = head[: head.rfind(b"\n") // 2 * 2 if b"\0" in head else head.rfind(b"\n")]
-    guess = charset_normalizer.from_bytes(
-        head, cp_isolation=_ENCODINGS, threshold=2.0, preemptive_behaviour=False
-    ).best()
-    if guess is None or b"\0\0\0" in head or 4 * str(guess).count("\0") > len(head):
+    matches = charset_normalizer.from_bytes(
+        head, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
+    )
+    # It ranks by how much like prose each reading looks, but valid UTF-8 is no accident.
+    guess = next((m for m in matches if "utf_8" in m.could_be_from_charset), matches.best())
+    if guess is None or 4 * str(guess).count("\0") > len(head) or "\0\0\0" in str(guess):
         raise ValueError("The file is in no format that kohonet reads, or needs its --encoding.")
     return guess.encoding

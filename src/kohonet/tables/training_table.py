@@ -24,6 +24,7 @@ class TrainingTable:
 
     `frame` holds every row or, if the table is `streamed`, a random sample of them. The target is
     the last column unless one is chosen; with `needs_target=False` there may be none.
+    `revealed` holds the columns named in `reveal`, as text, for the same rows.
     """
 
     def __init__(
@@ -33,17 +34,20 @@ class TrainingTable:
         *,
         needs_target: bool = True,
         streamed: bool = False,
+        reveal: Sequence[str] = (),
     ) -> None:
         self.source, self.streamed = source, streamed
         rows, cells = source.sample() if streamed else (None, source.cells())
         if not len(cells):
             raise ValueError("The table has no rows.")
+        self.row_numbers = 1 + (np.arange(len(cells)) if rows is None else rows)
         self.n_rows = (source.n_rows if streamed else None) or len(cells)
         self.columns = source.used_columns(cells)
         self.target, self.group, self.weight = (
             None if name is None else find_column(name, self.columns)
             for name in (choices.target, choices.group, choices.weight)
         )
+        revealed = [find_column(name, self.columns) for name in reveal]
         ignored = [find_column(name, self.columns) for name in choices.ignore]
         if needs_target and self.target is None:
             taken = [*ignored, self.group, self.weight]
@@ -62,6 +66,7 @@ class TrainingTable:
             name: "number" if dtype.kind in "iuf" else "text"
             for name, dtype in frame.dtypes.items()
         }
+        self.revealed = source.frame(cells, dict.fromkeys(revealed, "text"), rows)
         self.numbers_as_written: dict[float, str] | None = None
         self.is_classifying = needs_target
         if needs_target and self.target:
@@ -84,8 +89,8 @@ class TrainingTable:
         return self.frame[self.target] if self.target else None
 
     @property
-    def groups(self) -> np.ndarray | None:
-        return pd.factorize(self.frame[self.group])[0] if self.group else None
+    def groups(self) -> pd.Series | None:
+        return self.frame[self.group].fillna("") if self.group else None
 
     @property
     def weights(self) -> np.ndarray | None:
@@ -96,8 +101,8 @@ class TrainingTable:
         if not self.streamed:
             return self.frame[columns]
         reader = copy.copy(self)
-        reader.frame = self.frame[:0].copy()  # the reader may travel to a cluster's workers
-        return self.source.frames(partial(reader._read, columns), reader.frame[columns])
+        del reader.frame, reader.revealed, reader.row_numbers  # it may travel to workers
+        return self.source.frames(partial(reader._read, columns), self.frame[columns][:0].copy())
 
     def _read(self, columns: list[str], cells: pa.Table, rows: range) -> pd.DataFrame:
         return self._finished(self.source.frame(cells, self.kinds, rows))[columns]

@@ -4,8 +4,9 @@ import datetime
 import re
 import zipfile
 from pathlib import Path
+from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from kohonet.progress import remark
 from kohonet.tables import names
@@ -19,8 +20,8 @@ def open_workbook(path: Path, options: ReadOptions) -> Loaded:
     try:
         _check_size(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            sheet = book.get_sheet_by_name(_sheet_name(book, options.sheet))
-            values = sheet.to_python()
+            sheet = book.get_sheet_by_name(_sheet_name(book, options.sheet), load_merged_cells=True)
+            values = _values(sheet)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"The file cannot be read as an xlsx workbook ({error}).") from None
 
@@ -51,10 +52,21 @@ def _sheet_name(book: CalamineWorkbook, wanted: str | None) -> str:
         raise ValueError(f"There is no sheet {wanted!r}; the workbook has {names.listed(sheets)}.")
     if len(sheets) == 1:
         return sheets[0]
-    opened = map(book.get_sheet_by_name, sheets)
+    opened = (book.get_sheet_by_name(name, load_merged_cells=False) for name in sheets)
     name = next((sheet.name for sheet in opened if min(sheet.height, sheet.width) > 1), sheets[0])
     remark(f"Read the sheet {name!r} of {names.listed(sheets)}; --sheet chooses another.")
     return name
+
+
+def _values(sheet: CalamineSheet) -> list[list[Any]]:
+    """A cell that is merged down a column belongs to each of its rows."""
+    values = sheet.to_python()
+    top, left = sheet.start or (0, 0)
+    for (first, column), (last, last_column) in sheet.merged_cell_ranges or ():
+        if column == last_column and first >= top and 0 <= column - left < sheet.width:
+            for row in values[first - top : last - top + 1]:
+                row[column - left] = values[first - top][column - left]
+    return values
 
 
 def _text(value: object, point: str = ".") -> str:

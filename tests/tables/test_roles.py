@@ -1,0 +1,70 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from kohonet.tables.roles import giveaways, holds_classes, reason_to_leave_out
+from kohonet.tables.spelling import respelled, usual_spellings
+
+rng = np.random.default_rng(0)
+N = 300
+COLUMNS = [
+    ("no", np.arange(N), "an identifier"),
+    ("shuffled", rng.permutation(N) + 1000.0, "an identifier"),
+    ("subset", rng.choice(4 * N, N, replace=False), "an identifier"),
+    ("rising", np.cumsum(rng.integers(1, 10**5, N)), "an identifier"),
+    ("patient_id", rng.integers(0, 10**8, N), "an identifier"),
+    ("Unnamed: 0", np.tile(np.arange(N // 3), 3), "an identifier"),
+    ("code", [f"S{row}" for row in range(N)], "an identifier"),
+    ("note", [f"seen on day {row % 99} and sent home" for row in range(N)], "free text"),
+    ("when", [f"2024-01-{row % 28 + 1:02}" for row in range(N)], "a date"),
+    ("when", [f"{row % 28 + 1}.01.2024 10:30" for row in range(N)], "a date"),
+    ("nothing", [np.nan] * N, "empty"),
+    ("area", rng.integers(20_000, 200_000, N), None),
+    ("age", np.sort(rng.integers(18, 90, N)), None),
+    ("depth", np.arange(N) / 2 + 0.25, None),
+    ("acid", rng.integers(0, 10**6, N), None),
+    ("site_id", rng.integers(0, 5, N), None),
+    ("town", [f"town {row % 60}" for row in range(N)], None),
+]
+
+
+@pytest.mark.parametrize(("name", "values", "reason"), COLUMNS, ids=[c[0] for c in COLUMNS])
+def test_reason_to_leave_out(name, values, reason):
+    assert reason_to_leave_out(name, pd.Series(values)) == reason
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        (rng.integers(3, 9, N), True),
+        (np.repeat(np.arange(200) * 10, 5), True),
+        (rng.choice([0.5, 1.5], N), True),
+        ([*"aab"], True),
+        (rng.normal(size=N).round(1), False),
+        (rng.integers(300, 1700, 178), False),
+        ([f"name {row}" for row in range(16)], False),
+    ],
+)
+def test_holds_classes(values, expected):
+    assert holds_classes(pd.Series(values)) == expected
+
+
+def test_giveaways_among_columns_of_a_sorted_table():
+    labels = pd.Series(np.repeat([0, 1, 2], N // 3))
+    features = pd.DataFrame(
+        {
+            "code": labels.map({0: 7, 1: 3, 2: 5}),
+            "score": labels + rng.random(N),
+            "ward": [f"{row % 4}{'abc'[label]}" for row, label in labels.items()],
+            "useful": labels + rng.normal(0, 0.4, N),
+            "constant": 1,
+            "colour": rng.choice(["red", "blue"], N),
+        }
+    )
+    assert giveaways(features, labels) == ["code", "score", "ward"]
+
+
+def test_a_rare_spelling_joins_the_usual_one_and_a_common_one_stays_apart():
+    column = pd.Series(["rose"] * 30 + ["Rose", "ROSE"] + ["hid", "hId"] * 10 + [None])
+    counts = respelled(column, usual_spellings(column)).value_counts()
+    assert counts.to_dict() == {"rose": 32, "hid": 10, "hId": 10}
