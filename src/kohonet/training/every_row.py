@@ -9,7 +9,6 @@ from functools import partial
 
 import numpy as np
 
-from kohonet.kernels.matmul import matmul
 from kohonet.kernels.radial import weigh
 from kohonet.layers.base import Layer
 from kohonet.training.ridge import Head, Problem, cholesky, solve_factored
@@ -67,7 +66,6 @@ def _block_gradients(
     block = block.labelled()
     n_classes, n_neurons = heads[0].layer.weights.shape
     sums = np.zeros((len(heads), n_classes, n_neurons + 1), np.float32)
-    product = np.empty((n_classes, n_neurons), np.float32)
     for front, (layer, bias), total in zip(fronts, heads, sums, strict=True):
         inputs = front.forward(block.features)
         for start in range(0, len(block), CACHED_ROWS):
@@ -78,7 +76,6 @@ def _block_gradients(
             misses += bias
             misses[np.arange(len(misses)), block.labels[run]] -= labelled
             misses *= block.weights[run, None]
-            matmul(misses.T, activations, product)
-            total[:, :-1] += product
+            total[:, :-1] += misses.T @ activations
             total[:, -1] += misses.sum(axis=0)
     return sums.swapaxes(1, 2)
