@@ -1,4 +1,5 @@
 """One table, however it was saved, reads as that table."""
+# ruff: noqa: E501
 
 import csv
 import gzip

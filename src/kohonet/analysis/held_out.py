@@ -32,8 +32,10 @@ def held_out(
     sizes = np.bincount(folds, counted, FOLDS)
     enough = ENOUGH_ROWS if groups is None else ENOUGH_ROWS_OF_GROUPS
     usable = [f for f in range(FOLDS) if sizes[f] and y[counted & (folds != f)].nunique() > 1]
+    if sizes.sum() > 2 * enough:
+        usable = usable[: sizes[usable].cumsum().searchsorted(enough) + 1]
     answers = []
-    for fold in track(usable[: sizes[usable].cumsum().searchsorted(enough) + 1], "Measuring"):
+    for fold in track(usable, "Measuring the error"):
         rest, test = folds != fold, (folds == fold) & counted
         more = {} if groups is None else {"groups": groups[rest]}
         model = clone(classifier).fit(X[rest], y[rest], sample_weight=weights[rest], **more)

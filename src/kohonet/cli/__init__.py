@@ -2,7 +2,7 @@
 
 import typer
 
-from kohonet.cli import demo, fit, map, predict
+from kohonet.cli import demo, explain, export, fit, map, predict
 from kohonet.cli.running import reporting
 
 app = typer.Typer(
@@ -18,6 +18,8 @@ for name, command in {
     "fit": fit.fit,
     "predict": predict.predict,
     "map": map.map_table,
+    "explain": explain.explain,
+    "export": export.export,
     "demo": demo.demo,
 }.items():
     app.command(name)(reporting(command))

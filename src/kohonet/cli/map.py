@@ -20,11 +20,10 @@ def map_options(
     algorithm: models.Algorithm = None,
     epochs: models.Epochs = None,
     scale: models.Scale = None,
-    more: models.More = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
-) -> Any:
-    settings = {
+) -> dict[str, Any]:
+    return {
         "shape": models.whole_numbers(shape, "x", "10x15"),
         "topology": topology,
         "toroidal": toroidal,
@@ -35,14 +34,13 @@ def map_options(
         "random_state": seed,
         "n_jobs": jobs,
     }
-    return models.build_model("SelfOrganizingMap", settings, more)
 
 
-@with_options(choices=column_options, som=map_options, reading=reading_options)
+@with_options(choices=column_options, settings=map_options, reading=reading_options)
 def map_table(
     data: options.Data,
     choices: Choices,
-    som: Any,
+    settings: dict[str, Any],
     reading: ReadOptions,
     output: Annotated[
         Path | None,
@@ -57,12 +55,13 @@ def map_table(
     ] = None,
     report: options.Report = None,
     reveal: options.Reveal = None,
+    more: models.More = None,
     stream: options.Stream = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Train a map without labels, and give each row its cell and region.
+    """Train a map, and give each row its cell and region.
 
-    The map does not learn from a --target; the report shows where its classes fall.
+    The map learns without labels. The report shows where the classes of a --target fall.
     """
     check_outputs([data], output, cells, report)
 
@@ -70,6 +69,10 @@ def map_table(
     from kohonet.cli.training import describe_columns, open_for_training, report_context, train
     from kohonet.tables.names import find_column
 
+    if output and models.is_codebook(output) and settings["scale"] is None:
+        remark("A codebook holds no scaling, so the map learns from unscaled columns.")
+        settings["scale"] = "none"
+    som = models.build_model("SelfOrganizingMap", settings, more)
     with open_for_training(data, reading, choices, som, stream, scheduler, reveal) as table:
         keep = [find_column(name, table.columns) for name in keep or ()]
         remark(describe_columns(table))

@@ -72,7 +72,7 @@ def _libsvm(file: TextFile) -> Loaded:
     dense = matrix.toarray(order="F")
     columns = {f"feature {at}": dense[:, at] for at in range(first, dense.shape[1])}
     source = Loaded(pa.table(columns | {"label": [row.split(None, 1)[0] for row in rows]}))
-    source.is_sparse = True
+    source.is_sparse, source.label = True, "label"
     return source
 
 
@@ -96,7 +96,9 @@ def _som_pak(file: TextFile, width: int) -> Loaded:
     columns = names.from_header([*header, "label"]) if has_header else names.numbered(width + 1)
     table = table_of_text(rows.values(), columns)
     is_labelled = table.column(-1).null_count < len(table)
-    return Loaded(table if is_labelled else table.remove_column(width), has_header, list(rows))
+    source = Loaded(table if is_labelled else table.remove_column(width), has_header, list(rows))
+    source.label = columns[-1] if is_labelled else None
+    return source
 
 
 def open_npy(path: Path) -> Loaded:

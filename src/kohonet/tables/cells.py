@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Literal
 
 import pyarrow as pa
@@ -90,17 +91,23 @@ def as_numbers_if_unchanged(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Trimmed strings with one spelling of each accent and space; `?` and empty are missing."""
-    text = pc.utf8_trim_whitespace(as_written(cells))
+    cells = as_written(cells)
+    if len(cells) > 10 * _GLANCE and len(pc.unique(cells[:_GLANCE])) < _GLANCE / 4:
+        values = pa.chunked_array([pc.unique(cells)])
+        with suppress(CellError):  # its row would be wrong
+            if _tidied(values).equals(values):  # most columns need no change
+                return cells
+    return _tidied(cells)
+
+
+def _tidied(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    text = pc.utf8_trim_whitespace(cells)
     if (pc.max(pc.binary_length(text)).as_py() or 0) > MAX_CELL_LENGTH:
         too_long = pc.greater(pc.utf8_length(text), MAX_CELL_LENGTH)
         _refuse(too_long, text, f"is longer than the limit of {MAX_CELL_LENGTH:,} characters")
     if not _all(pc.string_is_ascii(text)):
-        text = _composed(pc.replace_substring_regex(text, "[\u00a0\u202f]", " "))
+        text = pc.utf8_normalize(pc.replace_substring_regex(text, "[\u00a0\u202f]", " "), "NFC")
     return _without(text, pc.is_in(text, pa.array(MISSING_MARKS[:2])))
-
-
-def _composed(text: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.utf8_normalize(text, "NFC")
 
 
 def _plain_numbers(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:

@@ -17,10 +17,11 @@ from kohonet.tables.layout import HEAD_ROWS, find_layout
 from kohonet.tables.limits import MAX_CELL_LENGTH
 from kohonet.tables.options import ReadOptions
 from kohonet.tables.source import Source, without_total
-from kohonet.tables.text import HEAD_BYTES, TextFile, is_scratch, scratch_file
+from kohonet.tables.text import HEAD_BYTES, TextFile, holds, is_scratch, scratch_file
 
 LARGE_BYTES = 150 << 20
 BLOCK_BYTES = 24 << 20
+PARSED_BYTES = 1 << 20  # at a time, by each of pyarrow's threads
 _DECIMAL_COMMA = re.compile(r"(?<![^\s;|])([-+]?\d*),(\d+(?:[eE][-+]?\d+)?)(?![^\s;|])")
 
 
@@ -49,6 +50,7 @@ class Delimited(Source):
             self.path, self.offset = file.path.resolve(), file.offset_of(self.skip)
         else:
             self.path, self.offset = self._rewritten(), 0
+        self.has_quotes = holds(self.path, b'"', self.offset)
         self.is_large = self.path.stat().st_size > LARGE_BYTES
         self.n_blocks = self.path.stat().st_size // BLOCK_BYTES + 1
 
@@ -86,12 +88,13 @@ class Delimited(Source):
     def pieces(self) -> list[Callable[[], pa.Table]]:
         if is_scratch(self.path):
             return super().pieces()
-        cuts, size = [self.offset], self.path.stat().st_size
+        cuts, n_quotes = [self.offset], 0
         with self.path.open("rb") as file:
-            while cuts[-1] < size:
-                file.seek(cuts[-1] + BLOCK_BYTES)
-                file.readline()
-                cuts.append(min(file.tell(), size))
+            file.seek(self.offset)
+            while text := (b"" if n_quotes % 2 else file.read(BLOCK_BYTES)) + file.readline():
+                n_quotes += text.count(b'"')
+                if n_quotes % 2 == 0 or not file.peek(1):  # never cut inside a quoted cell
+                    cuts.append(file.tell())
         return [partial(self._read_piece, start, stop) for start, stop in pairwise(cuts)]
 
     def _read_piece(self, start: int, stop: int) -> pa.Table:
@@ -113,11 +116,11 @@ class Delimited(Source):
         return {
             "read_options": pyarrow.csv.ReadOptions(
                 column_names=self.columns,
-                block_size=max(1 << 20, 20 * max(map(len, self.file.head))),
+                block_size=max(PARSED_BYTES, 20 * max(map(len, self.file.head))),
             ),
             "parse_options": pyarrow.csv.ParseOptions(
                 delimiter=self.separator,
-                newlines_in_values=True,
+                newlines_in_values=self.has_quotes,  # allowing for them is slower
                 invalid_row_handler=lambda row: "error" if row.text.strip(filler) else "skip",
             ),
             "convert_options": pyarrow.csv.ConvertOptions(

@@ -66,7 +66,7 @@ def _match_positions(source: Source, cells: pa.Table, known: Known) -> dict[str,
     columns = [name for name in source.used_columns(cells) if not is_unnamed(name)]
     fitting = [
         dict(zip(order, present, strict=True))
-        for present in (columns, source.columns)
+        for present in (columns, source.columns, [n for n in columns if n != source.label])
         for order in orders
         if len(order) == len(present)
     ]

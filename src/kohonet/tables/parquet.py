@@ -11,7 +11,7 @@ import pyarrow.dataset as ds
 from kohonet.tables import names
 from kohonet.tables.limits import check_shape
 from kohonet.tables.source import Source
-from kohonet.tables.stream import FRAME_CELLS, dataset_batches
+from kohonet.tables.stream import FRAME_CELLS, dataset_blocks
 
 LARGE_CELLS = 20_000_000
 _DAMAGE = (pa.ArrowException, OSError)
@@ -41,8 +41,7 @@ class Parquet(Source):
 
     def blocks(self) -> Iterator[pa.Table]:
         try:
-            for batch in dataset_batches(self.dataset):
-                yield self._named(pa.Table.from_batches([batch]))
+            yield from map(self._named, dataset_blocks(self.dataset))
         except _DAMAGE as error:
             raise _damaged(error) from None
 

@@ -24,6 +24,7 @@ class Source:
 
     columns: list[str]
     has_header = True
+    label: str | None = None  # the column that the format itself sets apart as labels
     is_sparse = False  # whether a column that the file leaves out is all zeros
     is_large = False  # whether it is better streamed than read whole
     decimal: str | None = None

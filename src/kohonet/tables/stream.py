@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -28,34 +29,49 @@ class TableStream:
     def __iter__(self) -> Iterator[pd.DataFrame]:
         return iter(self.frames())
 
-    def map(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> TableStream:
-        """The stream of `change(frame)`, which must keep every row."""
-        return TableStream(lambda: map(change, self), self.n_rows)
-
     @classmethod
     def from_dataset(cls, dataset: ds.Dataset) -> TableStream:
         """Stream a pyarrow dataset, file by file."""
 
         def frames() -> Iterator[pd.DataFrame]:
-            return (batch.to_pandas(ignore_metadata=True) for batch in dataset_batches(dataset))
+            return (block.to_pandas(ignore_metadata=True) for block in dataset_blocks(dataset))
 
         return cls(frames, dataset.count_rows())
 
 
-def dataset_batches(dataset: ds.Dataset) -> Iterator[pa.RecordBatch]:
+def dataset_blocks(dataset: ds.Dataset) -> Iterator[pa.Table]:
+    import pyarrow as pa
+
+    n_rows = max(1, FRAME_CELLS // max(1, len(dataset.schema)))
+    if files := _parquet_files(dataset):
+        return (block for file in files for block in _pages(file, dataset.schema, n_rows))
+    batches = dataset.to_batches(batch_size=n_rows, batch_readahead=0, fragment_readahead=0)
+    return (pa.Table.from_batches([batch]) for batch in batches if batch.num_rows)
+
+
+def _parquet_files(dataset: ds.Dataset) -> list[ds.ParquetFileFragment]:
+    """Empty for any other dataset, and for a filtered one, which gives out no fragments."""
     import pyarrow.dataset as ds
 
-    # By default pyarrow reads files and batches ahead, and holds whole row groups, which may be
-    # the whole file. With a buffered stream it holds a page of each column.
-    is_parquet = isinstance(getattr(dataset, "format", None), ds.ParquetFileFormat)
-    paged = ds.ParquetFragmentScanOptions(
-        use_buffered_stream=True, buffer_size=1 << 16, pre_buffer=False
-    )
-    batches = dataset.to_batches(
-        batch_size=max(1, FRAME_CELLS // max(1, len(dataset.schema))),
-        batch_readahead=0,
-        fragment_readahead=0,
-        use_threads=False,
-        fragment_scan_options=paged if is_parquet else None,
-    )
-    return (batch for batch in batches if batch.num_rows)
+    if isinstance(getattr(dataset, "format", None), ds.ParquetFileFormat):
+        with suppress(ValueError):
+            return list(dataset.get_fragments())
+    return []
+
+
+def _pages(file: ds.ParquetFileFragment, schema: pa.Schema, n_rows: int) -> Iterator[pa.Table]:
+    """The scanner reads far ahead, whatever it is told. This holds a page of each column."""
+    import pyarrow as pa
+    import pyarrow.dataset as ds
+    import pyarrow.parquet as pq
+
+    from_folders = ds.get_partition_keys(file.partition_expression)
+    with file.open() as stream:
+        reader = pq.ParquetFile(stream, buffer_size=1 << 16, pre_buffer=False)
+        for batch in reader.iter_batches(n_rows, [group.id for group in file.row_groups]):
+            stored = dict(zip(batch.schema.names, batch.columns, strict=True))
+            columns = [
+                stored[name] if name in stored else pa.repeat(from_folders.get(name), len(batch))
+                for name in schema.names
+            ]
+            yield pa.table(columns, names=schema.names).cast(schema)

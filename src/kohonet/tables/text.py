@@ -38,6 +38,12 @@ def first_bytes(path: Path, size: int) -> bytes:
         return file.read(size)
 
 
+def holds(path: Path, mark: bytes, start: int) -> bool:
+    with path.open("rb") as file:
+        file.seek(start)
+        return any(mark in chunk for chunk in iter(partial(file.read, 1 << 18), b""))
+
+
 def plain_file(path: Path) -> Path:
     """An unpacked file with the same content that can be read more than once."""
     if str(path) == "-" or not path.is_file():

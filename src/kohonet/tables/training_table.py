@@ -23,7 +23,8 @@ class TrainingTable:
     """A table with a role for each column. Remarks tell the user what was decided.
 
     `frame` holds every row or, if the table is `streamed`, a random sample of them. The target is
-    the last column unless one is chosen; with `needs_target=False` there may be none.
+    the last column unless one is chosen; with `needs_target=False` it is only
+    one that the format marks as labels.
     `revealed` holds the columns named in `reveal`, as text, for the same rows.
     """
 
@@ -49,9 +50,11 @@ class TrainingTable:
         )
         revealed = [find_column(name, self.columns) for name in reveal]
         ignored = [find_column(name, self.columns) for name in choices.ignore]
-        if needs_target and self.target is None:
-            taken = [*ignored, self.group, self.weight]
-            self.target = next((c for c in reversed(self.columns) if c not in taken), None)
+        used = [find_column(name, self.columns) for name in choices.use]
+        if self.target is None:
+            taken = [*ignored, *used, self.group, self.weight]
+            free = [name for name in self.columns if name not in taken]
+            self.target = next((n for n in free[::-1] if needs_target or n == source.label), None)
         special = [name for name in (self.target, self.group, self.weight) if name]
         if len({*special, *ignored}) < len(special) + len(set(ignored)):
             raise ValueError(
@@ -71,7 +74,6 @@ class TrainingTable:
         self.is_classifying = needs_target
         if needs_target and self.target:
             self._read_target(self.target, frame, cells, is_stated=kinds[self.target] == "text")
-        used = [find_column(name, self.columns) for name in choices.use]
         self.features = self._choose_features(frame.drop(columns=special), used)
         self.kinds = {name: self.kinds[name] for name in self.features + special}
 

@@ -1,0 +1,67 @@
+"""A classifier's reasons for a file's rows: as a few lines and a picture, or as a table."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from kohonet.analysis.explanation import PRINTED_ROWS, explain
+from kohonet.cli.answers import DECIMALS, Answers
+from kohonet.cli.models import known_table
+from kohonet.tables.atomic import replacing
+from kohonet.tables.names import find_column
+from kohonet.tables.new_rows import NewRows
+from kohonet.tables.source import Source
+from kohonet.tables.writing import write_table
+
+SAMPLED_ROWS = 2000  # enough to tell which columns matter
+
+
+class Contributions(Answers):
+    def _classes(self, frame: pd.DataFrame) -> list[tuple[str, Any]]:
+        found = explain(self.model, frame)
+        numbers = [found.answers.drop(columns="prediction"), found.contributions]
+        return [("prediction", pa.array(found.answers["prediction"]))] + [
+            (str(name), values.to_numpy().round(DECIMALS) + 0.0)  # -0 becomes 0
+            for part in numbers
+            for name, values in part.items()
+        ]
+
+
+def write_contributions(model: Any, source: Source, keep: list[str], output: Path) -> None:
+    table = Contributions(model, source, [find_column(name, source.columns) for name in keep])
+    blocks = source.map_blocks(table.for_block, "Explaining")
+    write_table((part for parts, _ in blocks for part in parts), output)
+
+
+def print_reasons(model: Any, source: Source, numbers: list[int], plot: Path | None) -> None:
+    """For the rows of these numbers; without any, for the model and the first few rows."""
+    frame = _read_rows(model, source, numbers)
+    found = explain(model, frame)
+    if plot:
+        figure = found.plot(0 if numbers else None)
+        with replacing(plot) as draft:
+            figure.savefig(draft, format=plot.suffix[1:] or "png", bbox_inches="tight")
+    print("\n\n".join(map(found.describe, range(len(frame)))) if numbers else found)
+
+
+def _read_rows(model: Any, source: Source, numbers: list[int]) -> pd.DataFrame:
+    """Those rows, or else the first few and a sample of the rest, indexed by number from 1."""
+    reader, rng = NewRows(source, known_table(model)), np.random.default_rng(0)
+    kept, lots, n_rows = None, np.empty(0), 0
+    for cells, rows in source.map_blocks(lambda *block: block, "Reading"):
+        frame = reader.read(cells, rows).set_axis(range(rows.start + 1, rows.stop + 1))
+        n_rows = rows.stop
+        if numbers:
+            kept = pd.concat([kept, frame[frame.index.isin(numbers)]])
+        else:  # the rows with the lowest lots stay
+            lots = np.append(lots, rng.random(len(frame)) * (frame.index > PRINTED_ROWS))
+            lowest = np.sort(lots.argsort()[:SAMPLED_ROWS])
+            kept, lots = pd.concat([kept, frame]).iloc[lowest], lots[lowest]
+    if kept is None:
+        raise ValueError("The table has no rows.")
+    if max(numbers, default=0) > n_rows:
+        raise ValueError(f"There is no row {max(numbers):,}: the table has {n_rows:,}.")
+    return kept.loc[numbers] if numbers else kept

@@ -1,0 +1,93 @@
+"""Streaming and clusters, on small files cut into small blocks."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow.dataset as ds
+import pytest
+from dask.distributed import LocalCluster
+
+import kohonet
+from kohonet.tables import delimited, parquet, stream
+
+N_ROWS = 3000
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    for module, name, size in [
+        (stream, "FRAME_CELLS", 2500),
+        (parquet, "FRAME_CELLS", 2500),
+        (parquet, "LARGE_CELLS", 1000),
+        (delimited, "BLOCK_BYTES", 15_000),
+        (delimited, "PARSED_BYTES", 5_000),
+        (delimited, "LARGE_BYTES", 1000),
+    ]:
+        monkeypatch.setattr(module, name, size)
+
+
+@pytest.fixture
+def table(run):
+    """Sorted by class. The last rows bring a new class, a new category and the first gaps."""
+    rng = np.random.default_rng(0)
+    label = np.repeat([0, 1, 2, 3], [1000, 1000, 990, 10])
+    x, z = rng.normal(6 * label, 1, (2, N_ROWS)).round(3)
+    site = np.where(label == 3, "late\nsite", rng.choice(["north", "south"], N_ROWS))
+    frame = pd.DataFrame({"no": range(N_ROWS), "x": x, "z": z, "site": site, "label": label})
+    frame.loc[N_ROWS - 2 :, "z"] = np.nan
+    frame.to_csv("t.csv", index=False)
+    frame.to_parquet("t.parquet", row_group_size=700)
+    frame.to_parquet("folder", partition_cols=["label"], index=False)
+    return frame
+
+
+def check_fit_and_predict(run, table, data, *options):
+    outcome = run("fit", data, "-o", "model", *options)
+    assert "trained on all 3,000 rows" in outcome.out, outcome.err
+    assert "random sample" in outcome.out
+    model = kohonet.load("model")
+    assert model.encoder_.columns == ["x", "z", "site"]
+    assert model.encoder_.categories[2] == ["late\nsite", "north", "south"]
+    answers = run("predict", "model", data, "--keep", "no", *options).table
+    assert answers["no"].astype(int).tolist() == list(range(N_ROWS))
+    assert answers["prediction"].astype(int).tolist() == model.predict(table).tolist()
+    assert set(answers["prediction"]) == {"0", "1", "2", "3"}
+    assert (model.predict(table) == table["label"]).mean() > 0.99
+
+
+@pytest.mark.parametrize("data", ["t.csv", "t.parquet", "folder"])
+def test_a_sorted_file_is_streamed(run, table, data):
+    check_fit_and_predict(run, table, data)
+
+
+def test_a_streamed_map_is_as_good_as_one_in_memory(run, table):
+    errors = []
+    for way in ("--stream", "--no-stream"):
+        assert len(run("map", "t.parquet", "-o", "map", "--shape", "4x5", way).table) == N_ROWS
+        errors.append(kohonet.load("map").quantization_error(table))
+    assert errors[0] == pytest.approx(errors[1], rel=0.05)
+
+
+def test_a_late_stray_word_is_reported_by_its_line_and_nothing_is_written(run, table):
+    run("fit", "t.csv", "-o", "model")
+    table.assign(x=table["x"].astype(object).mask(table["no"] == 2900, "oops")).to_csv("bad.csv")
+    for command in ("fit bad.csv -o out", "predict model bad.csv -o out"):
+        assert run(*command.split()).refusal.startswith("Line 2,902, column 'x': 'oops'")
+        assert not Path("out").exists()
+
+
+def test_a_filtered_dataset_streams_only_its_rows(table):
+    dataset = ds.dataset("t.parquet").filter(ds.field("label") == 2)
+    frames = stream.TableStream.from_dataset(dataset)
+    assert pd.concat(frames)["no"].tolist() == list(range(2000, 2990))
+
+
+def test_commands_on_a_cluster(run, table):
+    settings = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
+    with LocalCluster(host="127.0.0.1", **settings) as cluster:
+        remote = ("--scheduler", cluster.scheduler_address)
+        check_fit_and_predict(run, table, "t.csv", *remote)
+        cells = run("map", "t.parquet", "-o", "map", "--shape", "4x5", *remote).table
+        assert cells["cell"].astype(int).tolist() == kohonet.load("map").predict(table).tolist()
+        assert "block by block" in run("fit", "t.csv", "-o", "m", "--model", "mlp", *remote).refusal
