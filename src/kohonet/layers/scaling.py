@@ -53,8 +53,13 @@ class Ranks(Layer):
                 ranks = values.searchsorted(quantiles) + values.searchsorted(quantiles, "right")
                 knots[:, feature] = quantiles
                 levels[:, feature] = (ranks / (2 * len(values)) - 0.5) * np.sqrt(12)
+        return cls.through(knots, levels)
+
+    @classmethod
+    def through(cls, knots: np.ndarray, levels: np.ndarray) -> Self:
+        """The broken lines that take these levels at the knots."""
         slopes = np.diff(levels, axis=0) / np.maximum(np.diff(knots, axis=0), 1e-30)
-        return cls(knots, slopes, levels[0].copy())
+        return cls(*[np.array(part, np.float32, order="C") for part in (knots, slopes, levels[0])])
 
     def forward(self, inputs: np.ndarray) -> np.ndarray:
         inputs = np.ascontiguousarray(inputs, np.float32)
