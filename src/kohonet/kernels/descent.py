@@ -12,15 +12,16 @@ NEGLIGIBLE = 1e-15  # a dead unit's weights decay toward denormals, which are sl
 
 
 @kernel
-def step(state: np.ndarray, rate: float, adam: bool, number: int) -> None:
-    """Move the values against the gradient plus the L2 penalty's. Steps count from 1."""
+def step(state: np.ndarray, n_rows: int, rate: float, adam: bool, number: int) -> None:
+    """Move against the mean gradient of `n_rows` plus the L2 penalty's. Steps count from 1."""
     size, zero, negligible = state.shape[1], splat(0), splat(NEGLIGIBLE)
     if adam:
         rate *= np.sqrt(1 - SQUARE_DECAY**number) / (1 - MEAN_DECAY**number)
     for at in range(0, size, LANES):
         value = load(state, at)
         offset = value - load(state, ANCHORS * size + at)
-        slope = fma(load(state, STRENGTHS * size + at), offset, load(state, GRADIENT * size + at))
+        slope = load(state, GRADIENT * size + at) * splat(1 / n_rows)
+        slope = fma(load(state, STRENGTHS * size + at), offset, slope)
         if adam:
             mean, square = load(state, MEAN * size + at), load(state, MEAN_SQUARE * size + at)
             mean = fma(slope - mean, splat(1 - MEAN_DECAY), mean)

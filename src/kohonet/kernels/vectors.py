@@ -181,14 +181,16 @@ def sqrt(builder: Any, value: Any) -> Any:
 def exp(builder: Any, value: Any) -> Any:
     """To a relative 1e-5, for arguments up to 88. Those under -60 count as -60: no denormals."""
     value = _where_less(builder, value, _floats(-60), _floats(-60), value)
-    # Adding 1.5 * 2^23 rounds to a whole number, which lands in the low bits.
-    log2e, rounder = _floats(1.4426950408889634), _floats(1.5 * 2**23)
-    whole = _math(builder, "fmuladd", value, log2e, rounder)
-    fraction = _math(builder, "fmuladd", value, log2e, builder.fsub(rounder, whole))
+    # Adding 1.5 * 2^23 rounds to a whole number, which is read from the low bits: fastmath would
+    # cancel a subtraction of the same constant.
+    log2e, twenty_three = _floats(1.4426950408889634), ir.Constant(_INTS, [23] * LANES)
+    rounded = _math(builder, "fmuladd", value, log2e, _floats(1.5 * 2**23))
+    exponent = builder.shl(builder.bitcast(rounded, _INTS), twenty_three)
+    whole = builder.sitofp(builder.ashr(exponent, twenty_three), _FLOATS)
+    fraction = _math(builder, "fmuladd", value, log2e, builder.fneg(whole))
     power = _floats(0.0013333558)
     for coefficient in (0.0096181291, 0.0555041087, 0.2402265070, 0.6931471806, 1.0):
         power = _math(builder, "fmuladd", power, fraction, _floats(coefficient))
-    exponent = builder.shl(builder.bitcast(whole, _INTS), ir.Constant(_INTS, [23] * LANES))
     return builder.bitcast(builder.add(builder.bitcast(power, _INTS), exponent), _FLOATS)
 
 
@@ -230,6 +232,46 @@ def transpose(
     for number, line in enumerate(lines):
         position = builder.add(target_start, builder.mul(index(number), target_stride))
         builder.store(line, _address(builder, target, position), align=4)
+
+
+@_operation(vector, vector)
+def logarithm(builder: Any, value: Any) -> Any:
+    """The natural one, to about 1e-7, for positive arguments."""
+    # Split into 2^whole * mantissa, with the mantissa between sqrt(1/2) and sqrt(2).
+    bits, width = builder.bitcast(value, _INTS), ir.Constant(_INTS, [23] * LANES)
+    whole = builder.ashr(builder.sub(bits, ir.Constant(_INTS, [0x3F3504F3] * LANES)), width)
+    mantissa = builder.bitcast(builder.sub(bits, builder.shl(whole, width)), _FLOATS)
+    ratio = builder.fdiv(builder.fsub(mantissa, _floats(1)), builder.fadd(mantissa, _floats(1)))
+    square, series = builder.fmul(ratio, ratio), _floats(2 / 7)
+    for coefficient in (2 / 5, 2 / 3, 2):  # of 2 atanh(ratio)
+        series = _math(builder, "fmuladd", series, square, _floats(coefficient))
+    scaled = builder.fmul(builder.sitofp(whole, _FLOATS), _floats(math.log(2)))
+    return _math(builder, "fmuladd", series, ratio, scaled)
+
+
+@_operation(vector, vector, vector, vector, vector)
+def four_totals(builder: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
+    """The sum of each one's lanes, in lanes 0 to 3."""
+
+    def folded(left: Any, right: Any, evens: list[int], gap: int) -> Any:
+        lanes = [four + lane for four in range(0, LANES, 4) for lane in evens]
+        odds = _shuffle(builder, left, right, [lane + gap for lane in lanes])
+        return builder.fadd(_shuffle(builder, left, right, lanes), odds)
+
+    zipped = [0, LANES, 1, LANES + 1]
+    halves = folded(first, second, zipped, 2), folded(third, fourth, zipped, 2)
+    value = folded(*halves, [0, 1, LANES, LANES + 1], 2)
+    for level in range(2, LANES.bit_length() - 1):
+        partners = [lane ^ (1 << level) for lane in range(LANES)]
+        value = builder.fadd(value, _shuffle(builder, value, value, partners))
+    return value
+
+
+@_operation(types.void, types.Array, types.intp)
+def prefetch(builder: Any, array: Any, position: Any) -> None:
+    """Ask for a cache line that will soon be read."""
+    address = builder.bitcast(builder.gep(array, [position]), ir.IntType(8).as_pointer())
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT(0), _INT(3), _INT(1))
 
 
 def _define_operator(python_operator: Any, instruction: str) -> None:

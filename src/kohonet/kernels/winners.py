@@ -35,7 +35,7 @@ Vector = Four = Leaders = tuple  # inside kernels: a vector, four of them, and a
 
 
 @subroutine
-def _add_products(sums: Four, values: Vector, weights: Four) -> Four:
+def add_products(sums: Four, values: Vector, weights: Four) -> Four:
     return (
         fma(values, weights[0], sums[0]),
         fma(values, weights[1], sums[1]),
@@ -102,8 +102,8 @@ def _scan(
             )
             at, squared = j * TILE, way == SQUARED
             if way == EXPANDED:
-                low = _add_products(low, load(tile, at), weights)
-                high = _add_products(high, load(tile, at + LANES), weights)
+                low = add_products(low, load(tile, at), weights)
+                high = add_products(high, load(tile, at + LANES), weights)
             else:
                 low = _add_gaps(low, load(tile, at), load(tile, filled + at), weights, squared)
                 at += LANES

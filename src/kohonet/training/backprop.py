@@ -10,11 +10,13 @@ from scipy.optimize import OptimizeResult, minimize
 from kohonet.layers.base import Chain, Layer
 from kohonet.layers.dense import Dense, Relu
 from kohonet.progress import track
+from kohonet.training.dense_objective import DenseObjective
 from kohonet.training.holdout import hold_out
 from kohonet.training.objective import Objective, Penalty
 from kohonet.training.rows import Batch
 
-DIVERGED = 100  # times the first loss: no run that learns ends this high
+DIVERGED = 100  # times the first loss: no run that learns climbs this high
+PROBE_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -63,14 +65,15 @@ def backpropagate(
     batch = replace(batch, weights=batch.weights / np.float32(batch.weights.mean(dtype=float)))
     if descent.early_stopping:
         batch, held = hold_out(batch, descent.validation_fraction, rng)
-    objective = Objective(network, penalties, len(batch))
-    watch = _Watch(objective, descent, held)
+    kind = DenseObjective if DenseObjective.suits(network) else Objective
+    objective = kind(network, penalties, len(batch))
     with np.errstate(over="ignore", invalid="ignore"):  # the watch reports divergence
+        watch = _Watch(objective, descent, batch, held)
         if descent.solver == "lbfgs":
             _run_lbfgs(objective, batch, descent, watch)
         else:
             _run_steps(objective, batch, descent, watch, rng)
-        watch.finish(batch)
+        watch.finish()
     objective.release()
     return np.array(watch.losses)
 
@@ -78,47 +81,49 @@ def backpropagate(
 class _Watch:
     """Keeps the loss curve, and says when to stop."""
 
-    def __init__(self, objective: Objective, descent: Descent, held: Batch | None) -> None:
+    def __init__(
+        self, objective: Objective, descent: Descent, batch: Batch, held: Batch | None
+    ) -> None:
         self.objective, self.descent, self.held = objective, descent, held
+        self.probe = batch[:: -(-len(batch) // PROBE_ROWS)]
+        self.ceiling = DIVERGED * max(self._probed(), 1)
         self.losses: list[float] = []
-        self.start = objective.values.copy()
-        self.best, self.best_values, self.waited = np.inf, self.start, 0
+        self.best, self.best_values, self.waited = np.inf, objective.values.copy(), 0
 
     def is_done(self, loss: float) -> bool:
+        self._check(loss)
         self.losses.append(loss)
-        if not np.isfinite(loss):
-            raise self._diverged()
-        watched = loss if self.held is None else self.objective.loss(self.held)
+        watched = loss if self.held is None else self.objective.loss(self.held) / len(self.held)
         self.waited = 0 if watched < self.best - self.descent.tol else self.waited + 1
         if watched < self.best:
             self.best = watched
             if self.held is not None:
-                self.best_values = self.objective.values.copy()
+                self.best_values[:] = self.objective.values
         return self.waited >= self.descent.patience
 
-    def finish(self, batch: Batch) -> None:
-        values, probe = self.objective.values, batch[: self.descent.batch_size]
-        kept = values.copy() if self.held is None else self.best_values
-        values[:] = self.start
-        first = self.objective.loss(probe) + self.objective.penalty()[0]
-        values[:] = kept
-        if not self.objective.loss(probe) + self.objective.penalty()[0] < DIVERGED * max(first, 1):
-            raise self._diverged()
+    def finish(self) -> None:
+        self._check(self._probed())  # an epoch's loss is met before its last step
+        if self.held is not None:
+            self.objective.values[:] = self.best_values
 
-    def _diverged(self) -> ValueError:
-        return ValueError(
-            "The training diverged; lower learning_rate, or let the columns be scaled."
-        )
+    def _probed(self) -> float:
+        loss = self.objective.loss(self.probe)
+        return loss / max(self.probe.weights.sum(), len(self.probe)) + self.objective.penalty()[0]
+
+    def _check(self, loss: float) -> None:
+        if not loss < self.ceiling:
+            raise ValueError("The training diverged; lower learning_rate, or scale the columns.")
 
 
 def _run_steps(
     objective: Objective, batch: Batch, descent: Descent, watch: _Watch, rng: np.random.Generator
 ) -> None:
+    size = int(min(descent.batch_size, len(batch)))
     for epoch in track(range(descent.max_epochs), "Backpropagating"):
         rate = descent.learning_rate * (1 - descent.anneal * epoch / descent.max_epochs)
         order = rng.permutation(len(batch))
-        loss = objective.epoch(batch, order, descent.batch_size, rate, descent.solver == "adam")
-        if watch.is_done(loss + objective.penalty()[0]):
+        loss = objective.descend(batch, order, size, rate, descent.solver == "adam")
+        if watch.is_done(loss / len(batch) + objective.penalty()[0]):
             break
 
 
@@ -126,7 +131,7 @@ def _run_lbfgs(objective: Objective, batch: Batch, descent: Descent, watch: _Wat
     def loss_and_gradient(values: np.ndarray) -> tuple[float, np.ndarray]:
         objective.values[:] = values
         loss, (penalty, pulls) = objective.differentiate(batch), objective.penalty()
-        return loss + penalty, (objective.gradient + pulls).astype(float)
+        return loss / len(batch) + penalty, (objective.gradient / len(batch) + pulls).astype(float)
 
     def after_iteration(intermediate_result: OptimizeResult) -> None:
         if watch.is_done(intermediate_result.fun):

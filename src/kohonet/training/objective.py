@@ -1,6 +1,8 @@
 """What backpropagation minimises: the weighted cross-entropy of a network, and an L2 penalty."""
 
 from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +35,7 @@ class Objective:
         ends = np.cumsum([np.prod(shape, dtype=int) for shape in shapes])
         self.state = aligned_zeros(MEAN_SQUARE + 1, -(-ends[-1] // 16) * 16)
         self.values, self.gradient = self.state[VALUES], self.state[GRADIENT]
-        self._size = ends[-1]
+        self._size, self._width = int(ends[-1]), network.width
         for (leaf, name), shape, end in zip(fields, shapes, ends, strict=True):
             lines = self.state[:, end - np.prod(shape, dtype=int) : end]
             lines[VALUES] = np.ravel(getattr(leaf, name))
@@ -56,34 +58,33 @@ class Objective:
         return float(pulls @ offsets) / 2, pulls
 
     def loss(self, batch: Batch) -> float:
-        """The mean over the rows of weight times cross-entropy."""
+        """The sum over the rows of weight times cross-entropy."""
 
-        def summed(block: Batch) -> float:
-            return _cross_entropy(self.network.forward(block.features), block)[0]
-
-        return batch.sum(summed, self._size, self.network.width) / len(batch)
+        return batch.sum(self._block_loss, self._size, self._width)
 
     def differentiate(self, batch: Batch) -> float:
         """Return `loss`, and leave its gradient in `gradient`."""
+        loss, gradient = batch.sum(self._block_gradient, 3 * self._size, self._width)
+        self.gradient[: self._size] = gradient
+        return loss
 
-        def summed(block: Batch) -> tuple[float, np.ndarray]:
-            scores, pullback = _traced(self.network, block.features, first=True)
-            loss, slope = _cross_entropy(scores, block)
-            return loss, np.concatenate([np.ravel(part) for part in pullback(slope)[1]])
-
-        loss, gradient = batch.sum(summed, 3 * self._size, self.network.width)
-        self.gradient[: self._size] = gradient / len(batch)
-        return loss / len(batch)
-
-    def epoch(self, batch: Batch, order: np.ndarray, size: int, rate: float, adam: bool) -> float:
-        """Take a step for every `size` rows of `order`. Return the mean of the losses met."""
+    def descend(self, batch: Batch, order: np.ndarray, size: int, rate: float, adam: bool) -> float:
+        """Take a step for every `size` rows of `order`. Return the sum of the losses met."""
         total = 0.0
         for start in range(0, len(order), size):
             some = batch[order[start : start + size]]
-            total += self.differentiate(some) * len(some)
+            total += self.differentiate(some)
             self.n_steps += 1
-            step(self.state, rate, adam, self.n_steps)
-        return total / len(order)
+            step(self.state, len(some), rate, adam, self.n_steps)
+        return total
+
+    def _block_loss(self, block: Batch) -> float:
+        return _cross_entropy(self.network.forward(block.features), block)[0]
+
+    def _block_gradient(self, block: Batch) -> tuple[float, np.ndarray]:
+        scores, pullback = _traced(self.network, block.features, first=True)
+        loss, slope = _cross_entropy(scores, block)
+        return loss, np.concatenate(pullback(slope)[1], axis=None)
 
 
 def _cross_entropy(scores: np.ndarray, batch: Batch) -> tuple[float, np.ndarray]:
@@ -122,9 +123,9 @@ def _traced(layer: Layer, inputs: np.ndarray, first: bool) -> tuple[np.ndarray, 
         def through_sum(slope: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
             found = [pullback(slope) for _, pullback in branches]
             gradients = [gradient for _, more in found for gradient in more]
-            return slope if first else np.sum([own for own, _ in found], axis=0), gradients
+            return slope if first else reduce(add, [own for own, _ in found]), gradients
 
-        return np.sum([outputs for outputs, _ in branches], axis=0), through_sum
+        return reduce(add, [outputs for outputs, _ in branches]), through_sum
 
     outputs = layer.forward(inputs)
     return outputs, lambda slope: (

@@ -1,0 +1,126 @@
+"""Fuzzy C-means clustering."""
+
+import warnings
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.spatial.distance import pdist
+from sklearn.base import ClusterMixin
+
+from kohonet.estimators.base import Estimator
+from kohonet.estimators.settings import NOT_NEGATIVE, between, whole
+from kohonet.layers.fuzzy import Membership
+from kohonet.training.cmeans import fuzzy_c_means
+from kohonet.training.sources import is_in_memory
+
+MOST_CLUSTERS = 2000
+ENCODED_CELLS = 64_000_000  # a larger array is encoded anew in each epoch, and never copied
+
+
+class FuzzyCMeans(ClusterMixin, Estimator):
+    """Clusters to which each row belongs by degrees.
+
+    Parameters
+    ----------
+    n_clusters : how many centres.
+    fuzziness : above 1. Near 1 it gives k-means; higher values share each row more evenly.
+    tol : training ends when no coordinate of a centre moves by this share of a typical deviation.
+
+    Attributes
+    ----------
+    cluster_centers_ : (clusters, features), in the user's units.
+    labels_ : each training row's nearest centre, if the rows were in memory.
+    loss_curve_ : each epoch's weighted sum of membership^fuzziness x squared distance.
+    n_epochs_ : the epochs run.
+    """
+
+    _takes_any_size = True
+    _rules: ClassVar = {
+        "n_clusters": whole(1, MOST_CLUSTERS),
+        "fuzziness": between(1, 100),
+        "tol": NOT_NEGATIVE,
+    }
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        fuzziness: float = 2.0,
+        max_epochs: int = 300,
+        tol: float = 1e-4,
+        scale: str | None = "standard",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.fuzziness = fuzziness
+        self.max_epochs = max_epochs
+        self.tol = tol
+        self.scale = scale
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Train on a table, with text and empty cells as they are. `y` is ignored."""
+        with self._fitting() as rng:
+            rows = self._survey(rng, X, None, sample_weight)
+            if len(rows) < self.n_clusters:
+                raise ValueError(
+                    f"n_samples={len(rows)} is too few rows for {self.n_clusters} clusters."
+                )
+            held = is_in_memory(X) and len(rows) * rows.n_features <= ENCODED_CELLS
+            self.layer_, self.loss_curve_ = fuzzy_c_means(
+                rows.all() if held else rows,
+                self.n_clusters,
+                rng,
+                self.fuzziness,
+                self.max_epochs,
+                self.tol,
+            )
+            self.cluster_centers_ = rows.encoder.decode(self.layer_.centres)
+            if is_in_memory(X):
+                self.labels_ = self.predict(X)
+            self._warn_if_merged(rows.summary.weight)
+        return self
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> np.ndarray:
+        self.fit(X, sample_weight=sample_weight)
+        return self.labels_ if is_in_memory(X) else self.predict(X)
+
+    @property
+    def n_epochs_(self) -> int:
+        return len(self.loss_curve_)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's nearest centre."""
+        layer = self._layer()
+        return self._map_rows(
+            X, lambda rows: layer.forward(rows).argmax(axis=1), layer.cost, layer.width
+        )
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each row's membership in each cluster."""
+        layer = self._layer()
+
+        def memberships(rows: np.ndarray) -> np.ndarray:
+            shares = layer.forward(rows).astype(float)
+            shares /= (shares @ np.ones(layer.n_neurons))[
+                :, None
+            ]  # to 1 in all of float64's digits
+            return shares
+
+        return self._map_rows(X, memberships, layer.cost, layer.width)
+
+    def _layer(self) -> Membership:
+        self._encoder()
+        return self.layer_
+
+    def _warn_if_merged(self, weight: float) -> None:
+        blur = np.sqrt(self.loss_curve_[-1] / weight)
+        if pdist(self.layer_.centres).min(initial=np.inf) <= 0.01 * blur:
+            warnings.warn(
+                "Some centres coincide; lower fuzziness toward 1, or ask for fewer clusters.",
+                stacklevel=3,
+            )

@@ -1,0 +1,131 @@
+"""The multilayer perceptron."""
+
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any, ClassVar
+
+import numpy as np
+
+from kohonet.estimators.base import Classifier
+from kohonet.estimators.settings import (
+    AUTO,
+    FLAG,
+    NEURONS,
+    NOT_NEGATIVE,
+    POSITIVE,
+    Rule,
+    between,
+    one_of,
+    whole,
+)
+from kohonet.layers.base import Chain, Layer
+from kohonet.training.backprop import Descent, backpropagate, dense_layers, weight_decay
+from kohonet.training.rows import Rows
+
+MOST_WEIGHTS = 100_000_000
+RATES = {"adam": 0.01, "sgd": 0.3, "lbfgs": 1.0}
+
+LAYER_SIZES = NEURONS | Rule(
+    lambda value: isinstance(value, tuple | list | np.ndarray) and all(map(NEURONS.allows, value)),
+    "a tuple of them",
+)
+
+
+class MLPClassifier(Classifier):
+    """Layers of rectified units and a softmax, trained by backpropagation.
+
+    Parameters
+    ----------
+    hidden_layer_sizes : the neurons of each hidden layer; () is logistic regression.
+    solver : "adam", "sgd" (steepest descent) or "lbfgs", whose iterations count as epochs.
+    learning_rate : the first rate, which falls in a line to nothing. "auto" is 0.01 for "adam"
+        and 0.3 for "sgd".
+    batch_size : the rows of one step.
+    alpha : the L2 penalty, set against the sum of the rows' losses.
+    early_stopping : hold out `validation_fraction` of each class, in whole groups; stop when
+        their loss has not fallen for `patience` epochs; keep the weights that were best for them.
+
+    Attributes
+    ----------
+    loss_curve_ : each epoch's mean cross-entropy on the training rows, with the penalty.
+    n_epochs_ : the epochs run.
+    """
+
+    _rules: ClassVar = {
+        "hidden_layer_sizes": LAYER_SIZES,
+        "solver": one_of(*RATES),
+        "learning_rate": AUTO | POSITIVE,
+        "batch_size": whole(),
+        "alpha": NOT_NEGATIVE,
+        "early_stopping": FLAG,
+        "validation_fraction": between(0, 1),
+        "patience": whole(),
+    }
+
+    def __init__(
+        self,
+        hidden_layer_sizes: tuple[int, ...] | int = (100,),
+        *,
+        solver: str = "adam",
+        max_epochs: int = 200,
+        learning_rate: float | str = "auto",
+        batch_size: int = 200,
+        alpha: float = 1.0,
+        early_stopping: bool = False,
+        validation_fraction: float = 0.1,
+        patience: int = 10,
+        scale: str | None = "standard",
+        class_weight: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.solver = solver
+        self.max_epochs = max_epochs
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.alpha = alpha
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.patience = patience
+        self.scale = scale
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @property
+    def n_epochs_(self) -> int:
+        return len(self.loss_curve_)
+
+    def _fixed_layers(self, rows: Rows, rng: np.random.Generator) -> list[Layer]:
+        """Those before the perceptron, which backpropagation leaves alone."""
+        return [rows.encoder.fill()]
+
+    def _train(self, rows: Rows, rng: np.random.Generator) -> Chain:
+        fixed, batch = Chain(self._fixed_layers(rows, rng)), rows.all().labelled()
+        batch = replace(batch, features=fixed.forward(batch.features))
+        hidden = np.ravel(self.hidden_layer_sizes).tolist()
+        sizes = [batch.features.shape[1], *hidden, len(rows.classes)]
+        if sum(n_inputs * n_outputs for n_inputs, n_outputs in pairwise(sizes)) > MOST_WEIGHTS:
+            raise ValueError(f"These layers need more than {MOST_WEIGHTS:,} weights, the limit.")
+        perceptron = Chain(dense_layers(sizes, rng))
+        penalties = weight_decay(perceptron, self.alpha)
+        self.loss_curve_ = backpropagate(perceptron, batch, self._descent(), rng, penalties)
+        return Chain(fixed.layers + perceptron.layers)
+
+    def _descent(self) -> Descent:
+        rate = RATES[self.solver] if isinstance(self.learning_rate, str) else self.learning_rate
+        # While the rate is still high, a level training loss says nothing.
+        may_stop = self.early_stopping or self.solver == "lbfgs"
+        return Descent(
+            self.solver,
+            self.max_epochs,
+            rate,
+            self.batch_size,
+            self.early_stopping,
+            self.validation_fraction,
+            self.patience if may_stop else self.max_epochs + 1,
+            anneal=True,
+        )

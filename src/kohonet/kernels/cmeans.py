@@ -1,0 +1,148 @@
+"""Fuzzy C-means' memberships and sums, on a sheet (see `sheets`) with no rows x clusters matrix.
+
+Distances come from plain differences, so a row that equals a centre is at exactly 0.
+The sheet's lines: the features; ones, if no cell is empty; otherwise a 0/1 "is filled" line for
+each feature; then a line for each centre.
+"""
+
+import numpy as np
+
+from kohonet.kernels.compiling import kernel, subroutine
+from kohonet.kernels.sheets import SHEET_ROWS, STRIDE, correlate, lay_out
+from kohonet.kernels.vectors import (
+    LANES,
+    exp,
+    fma,
+    load,
+    load_first,
+    logarithm,
+    minimum,
+    splat,
+    store,
+    total,
+    where_less,
+)
+
+NEAREST = 1e-15  # a distance counts as at least this, so a centre's own row has membership 1
+
+Vector = tuple
+
+
+def sheet_lines(centres: np.ndarray) -> int:
+    return 2 * centres.shape[1] + 1 + len(centres)
+
+
+@subroutine
+def _measure(sheet: np.ndarray, lane: int, centres: np.ndarray, gapped: bool) -> Vector:
+    """Write the squared distances of one vector of rows, and return the least."""
+    last, width = len(centres) - 1, centres.shape[1]
+    least = splat(np.inf)
+    for top in range(0, last + 1, 4):
+        k0, k1 = np.uintp(top), np.uintp(min(top + 1, last))
+        k2, k3 = np.uintp(min(top + 2, last)), np.uintp(min(top + 3, last))
+        sum0 = sum1 = sum2 = sum3 = splat(NEAREST**2)
+        for j in range(width):
+            value = load(sheet, j * STRIDE + lane)
+            gap0, gap1 = splat(centres[k0, j]) - value, splat(centres[k1, j]) - value
+            gap2, gap3 = splat(centres[k2, j]) - value, splat(centres[k3, j]) - value
+            if gapped:
+                filled = load(sheet, (width + 1 + j) * STRIDE + lane)
+                gap0, gap1, gap2, gap3 = gap0 * filled, gap1 * filled, gap2 * filled, gap3 * filled
+            sum0, sum1 = fma(gap0, gap0, sum0), fma(gap1, gap1, sum1)
+            sum2, sum3 = fma(gap2, gap2, sum2), fma(gap3, gap3, sum3)
+        at = (2 * width + 1 + top) * STRIDE + lane
+        for squares in (sum0, sum1, sum2, sum3):
+            squares = minimum(squares, splat(1e38))
+            store(sheet, at, squares)
+            at, least = at + STRIDE, minimum(least, squares)
+    return least
+
+
+@subroutine
+def _power(base: Vector, exponent: float) -> Vector:
+    return base if exponent == 1 else exp(logarithm(base) * splat(exponent))
+
+
+@subroutine
+def _mark_gaps(sheet: np.ndarray, width: int, n_lanes: int) -> bool:
+    """If there are empty cells, make them 0 and write the "is filled" lines."""
+    sums = zero = splat(0)
+    for j in range(width):
+        line = zero
+        for lane in range(0, n_lanes, LANES):
+            line += load(sheet, j * STRIDE + lane)
+        sums += line
+    if not np.isnan(total(sums)):
+        return False
+    for j in range(width):
+        for at in range(j * STRIDE, j * STRIDE + n_lanes, LANES):
+            value, large = load(sheet, at), splat(np.inf)
+            store(sheet, at, where_less(value, large, value, zero))
+            store(sheet, at + (width + 1) * STRIDE, where_less(value, large, splat(1), zero))
+    return True
+
+
+@kernel
+def assign(
+    rows: np.ndarray,
+    weights: np.ndarray,
+    centres: np.ndarray,
+    fuzziness: float,
+    sheet: np.ndarray,
+    out: np.ndarray,
+) -> float:
+    """With empty `weights`, write the memberships into `out`, which is (rows, clusters).
+
+    Otherwise return the loss, and add the sums that `move` needs into `out`, which is
+    (2 x clusters, features + 1). Each row counts by its weight x membership^fuzziness.
+    """
+    (n_clusters, width), summing = centres.shape, len(weights) > 0
+    line, exponent, loss = 2 * width + 1, 1 / (fuzziness - 1), 0.0
+    for first in range(0, len(rows), SHEET_ROWS):
+        count = min(SHEET_ROWS, len(rows) - first)
+        n_lanes, losses = -(-count // LANES) * LANES, splat(0)
+        for lane in range(0, count, LANES):
+            lay_out(rows, first + lane, count - lane, sheet, lane)
+        gapped = _mark_gaps(sheet, width, n_lanes)
+
+        for lane in range(0, count, LANES):
+            store(sheet, width * STRIDE + lane, splat(not gapped))
+            least, totals = _measure(sheet, lane, centres, gapped), splat(0)
+            start, end = line * STRIDE + lane, (line + n_clusters) * STRIDE
+            for at in range(start, end, STRIDE):
+                ratio = least / load(sheet, at)
+                share = _power(ratio, exponent)
+                store(sheet, at, share * ratio if summing else share)  # share^fuzziness
+                totals += share
+            factor = splat(1) / totals
+            if summing:
+                weight = load_first(weights, first + lane, count - lane)
+                row_loss = weight * _power(factor, fuzziness - 1)
+                losses, factor = fma(row_loss, least, losses), row_loss * factor
+            for at in range(start, end, STRIDE):
+                store(sheet, at, load(sheet, at) * factor)
+
+        if summing:
+            loss += total(losses)
+            for half in range(1 + gapped):
+                part = out[half * n_clusters : (half + 1) * n_clusters]
+                correlate(sheet, line, half * (width + 1), n_lanes, part, True)
+        else:
+            for row in range(count):
+                for cluster in range(n_clusters):
+                    out[first + row, cluster] = sheet[line + cluster, row]
+    return loss
+
+
+@kernel
+def move(sums: np.ndarray, centres: np.ndarray) -> float:
+    """Put each centre at its rows' mean. Return the largest change of a coordinate."""
+    (n_clusters, width), largest = centres.shape, 0.0
+    for cluster in range(n_clusters):
+        for j in range(width):
+            mass = sums[cluster, width] + sums[n_clusters + cluster, j]
+            if mass > 0:
+                mean = sums[cluster, j] / mass
+                largest = max(largest, abs(mean - centres[cluster, j]))
+                centres[cluster, j] = mean
+    return largest
