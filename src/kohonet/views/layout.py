@@ -1,0 +1,88 @@
+"""A map on paper, for plots and the report alike. Points are (across, down), in grid steps."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from kohonet.layers.grid import Grid
+
+# Okabe and Ito's colours, which stay distinct under every common kind of colour blindness.
+# Grey stands for their black, on which a name could not be read.
+PALETTE = ["#56B4E9", "#E69F00", "#009E73", "#CC79A7", "#F0E442", "#0072B2", "#D55E00", "#8C8C8C"]
+NO_ROWS = "#EFEFEF"
+INK = "#1D2733"
+LINES_ACROSS = 38  # a map is as wide as this many captions are high
+
+
+def shorten(text: object, most: int = 40) -> str:
+    text = " ".join(str(text).split())
+    # Both ends stay, since long names often differ only in their last letters.
+    return text if len(text) <= most else f"{text[: most - most // 3 - 1]}…{text[-(most // 3) :]}"
+
+
+def centres(grid: Grid) -> np.ndarray:
+    return grid.positions[:, ::-1]
+
+
+def outline(grid: Grid) -> np.ndarray:
+    """A cell's corners about its centre: a regular hexagon or a square, one step across."""
+    half_turn = np.pi / (6 if grid.hexagonal else 4)
+    angles = half_turn * np.arange(1, 12 if grid.hexagonal else 8, 2)
+    return np.column_stack([np.cos(angles), np.sin(angles)]) / (2 * np.cos(half_turn))
+
+
+def borders(grid: Grid, labels: np.ndarray) -> np.ndarray:
+    """(sides, 2 ends, 2) the sides that cells with different labels share. -1 is no label."""
+    first, second = _side_by_side(grid)
+    differ = (labels[first] != labels[second]) & (labels[first] >= 0) & (labels[second] >= 0)
+    start, end = centres(grid)[first[differ]], centres(grid)[second[differ]]
+    half_side = (end - start)[:, ::-1] * [1, -1] * (12**-0.5 if grid.hexagonal else 0.5)
+    return (start + end)[:, None] / 2 + half_side[:, None] * [[-1], [1]]
+
+
+def colours(grid: Grid, labels: np.ndarray, n_labels: int) -> list[str]:
+    """A colour for each label. Past the palette they repeat, as seldom as may be side by side."""
+    if n_labels <= len(PALETTE):
+        return PALETTE[:n_labels]
+    first, second = (labels[cells] for cells in grid.edges())
+    chosen = np.full(n_labels + 1, len(PALETTE))  # none yet; the last stands for label -1
+    for label in np.argsort(-np.bincount(labels + 1, minlength=n_labels + 1)[1:], kind="stable"):
+        beside = np.bincount(chosen[second[first == label]], minlength=len(PALETTE) + 1)
+        chosen[label] = np.lexsort((np.bincount(chosen)[:-1], beside[:-1]))[0]
+    return [PALETTE[number] for number in chosen[:-1]]
+
+
+def captions(grid: Grid, labels: np.ndarray, names: list[str]) -> list[tuple[float, float, str]]:
+    """Where to write names on patches of one label: larger patches first, and none overlapping."""
+    first, second = _side_by_side(grid)
+    same = labels[first] == labels[second]
+    links = coo_array((np.ones(same.sum()), (first[same], second[same])), (len(grid),) * 2)
+    patches = connected_components(links, directed=False)[1]
+    height, points = caption_height(grid), centres(grid)
+    placed: list[tuple[float, float, str]] = []
+    for patch in np.argsort(-np.bincount(patches, labels >= 0), kind="stable")[:300]:
+        cells = np.flatnonzero(patches == patch)
+        if labels[cells[0]] < 0:
+            break
+        text = shorten(names[labels[cells[0]]], 14)
+        own = points[cells]
+        across, down = own[np.linalg.norm(own - own.mean(axis=0), axis=1).argmin()]
+        margin = max(0, 0.3 * height * len(text) - 0.5)
+        across = np.clip(across, margin, points[:, 0].max() - margin)
+        if not any(
+            abs(down - y) < height and abs(across - x) < 0.33 * height * (len(text + other) + 1)
+            for x, y, other in placed
+        ):
+            placed.append((float(across), float(down), text))
+    return placed
+
+
+def caption_height(grid: Grid) -> float:
+    return max(grid.shape) / LINES_ACROSS
+
+
+def _side_by_side(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair of cells that share a side on paper, once."""
+    first, second = grid.edges()
+    beside = (first < second) & (((centres(grid)[first] - centres(grid)[second]) ** 2).sum(1) < 1.1)
+    return first[beside], second[beside]

@@ -1,0 +1,167 @@
+"""Plots of a fitted `SelfOrganizingMap`. Each draws on `ax`, or on a new figure, and returns it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.patheffects import withStroke
+
+from kohonet.analysis.atlas import Classes, tally
+from kohonet.layers.grid import Grid
+from kohonet.tables.table import listing
+from kohonet.views import layout
+from kohonet.views.drawing import add_legend, axes, literal
+
+MOST_PLANES = 24  # in one figure, where the user names none
+
+
+def plot_cells(
+    som: Any, values: Any, ax: Axes | None = None, *, title: object = "", **style: Any
+) -> Axes:
+    """Colour each cell by a number; NaN is grey. `style` may hold `cmap`, `vmin` and `vmax`."""
+    grid, values = _grid(som), np.asarray(values, float).ravel()
+    if len(values) != len(grid):
+        raise ValueError(f"The map has {len(grid)} cells, but there are {len(values)} values.")
+    ax = axes(ax)
+    shades = plt.get_cmap(style.pop("cmap", "viridis")).with_extremes(bad=layout.NO_ROWS)
+    limits = style.pop("vmin", None), style.pop("vmax", None)
+    cells = _draw_cells(ax, grid, array=values, cmap=shades, clim=limits, **style)
+    is_strip = grid.n_columns > 3 * grid.n_rows
+    place = (0, -0.6, 1, 0.3) if is_strip else (1.03, 0, 0.04, 1)
+    ax.figure.colorbar(
+        cells, ax.inset_axes(place), orientation="horizontal" if is_strip else "vertical"
+    )
+    ax.set_title(literal(title, 60))
+    return ax
+
+
+def plot_u_matrix(som: Any, ax: Axes | None = None) -> Axes:
+    """Each cell's distance from its neighbours: bright ridges part clusters."""
+    return plot_cells(som, som.u_matrix(), ax, title="Distance to neighbouring cells")
+
+
+def plot_hits(som: Any, X: Any, ax: Axes | None = None, *, sample_weight: Any = None) -> Axes:
+    """How many of these rows, or how much of their weight, each cell wins."""
+    hits = som.hits(X, sample_weight)
+    title = "Rows in each cell" if sample_weight is None else "Weight in each cell"
+    return plot_cells(som, np.where(hits > 0, hits, np.nan), ax, title=title, vmin=0)
+
+
+def plot_component(som: Any, column: str | int, ax: Axes | None = None) -> Axes:
+    """One column of the prototypes, in the user's units. A category is named "column=text"."""
+    return plot_components(som, [column], None if ax is None else [ax])[0]
+
+
+def plot_components(som: Any, columns: Any = None, ax: Any = None) -> list[Axes]:
+    """A plane for each of these names or positions (by default the first 24), each on an axes.
+
+    A text column has a plane for each category. `ax` is an array of at least as many axes.
+    """
+    encoder, prototypes = som._encoder(), som.prototypes_
+    names = encoder.feature_names
+    if columns is None:
+        features = list(range(len(names)))[:MOST_PLANES]
+    else:
+        asked = [columns] if np.ndim(columns) == 0 else columns
+        features = [feature for column in asked for feature in _features(encoder, column)]
+    if ax is None:
+        across = int(np.ceil(np.sqrt(len(features))))
+        down = -(-len(features) // across)
+        size = (6.4, 4.4) if across == 1 else (3.4 * across, 2.4 * down)
+        figure = plt.figure(figsize=size, layout="constrained")
+        ax = [figure.add_subplot(down, across, place + 1) for place in range(len(features))]
+    if len(panels := np.ravel(ax)) < len(features):
+        wanted = listing([names[feature] for feature in features])
+        raise ValueError(f"Each of {wanted} needs its own axes; name one, or give more axes.")
+    return [
+        plot_cells(som, prototypes[:, feature], panel, title=names[feature])
+        for feature, panel in zip(features, panels, strict=False)
+    ]
+
+
+def plot_class_shares(
+    som: Any, X: Any, y: Any, ax: Axes | None = None, *, label: Any = None
+) -> Axes:
+    """Each cell's classes as nested shapes, each with its share of the area, the commonest outside.
+
+    With more classes than colours, the commonest are named on the map and the rest are white.
+    With `label`, cells are shaded by that class's share.
+    """
+    grid, y = _grid(som), pd.Series(y)
+    if label is not None:
+        if not (y == label).any():
+            raise ValueError(f"No row has the class {label!r}.")
+        shares = som.summarize(X, (y == label).astype(float).where(y.notna()).to_numpy())
+        return plot_cells(som, shares, ax, title=f"Share of {label}", vmin=0, vmax=1)
+    ax, classes = axes(ax), Classes.of(y)
+    if not classes.names:
+        raise ValueError("No row has a label.")
+    if len(winners := som.predict(X)) != len(y):
+        raise ValueError(f"There are {len(winners)} rows, but {len(y)} labels.")
+    counts = tally(winners, len(grid), classes.codes(y), len(classes.names))
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    ranked = np.argsort(-shares, axis=1, kind="stable")
+    commonest = np.where(shares.any(axis=1), ranked[:, 0], -1)
+    named = len(classes.names) > len(layout.PALETTE)
+    colours = _draw_labels(ax, grid, commonest, classes.names, named)
+    inside = np.cumsum(np.take_along_axis(shares, ranked, axis=1)[:, ::-1], axis=1)[:, ::-1]
+    for rank in range(1, 2 if named else len(colours)):
+        faces = "white" if named else np.array(colours)[ranked[:, rank]]
+        _draw_cells(ax, grid, np.sqrt(inside[:, rank]), facecolors=faces, linewidths=0)
+    if not named:
+        add_legend(ax, colours, classes.names)
+    ax.set_title("Classes in each cell")
+    return ax
+
+
+def plot_regions(som: Any, n_regions: int | None = None, ax: Axes | None = None) -> Axes:
+    """The map's regions, with their numbers."""
+    regions, ax = som.regions(n_regions), axes(ax)
+    _draw_labels(ax, som.grid_, regions, [str(n) for n in range(regions.max() + 1)], named=True)
+    ax.set_title("Regions")
+    return ax
+
+
+def _grid(som: Any) -> Grid:
+    som._encoder()  # says so if the map is not fitted
+    return som.grid_
+
+
+def _features(encoder: Any, column: str | int) -> Sequence[int]:
+    if column in encoder.columns:
+        column = encoder.columns.index(column)
+    elif column in encoder.feature_names:
+        return [encoder.feature_names.index(column)]
+    if column not in range(len(encoder.columns)):
+        raise ValueError(f"The map has no column {column!r}; it has {listing(encoder.columns)}.")
+    return np.flatnonzero(encoder.sources == column).tolist()
+
+
+def _draw_cells(ax: Axes, grid: Grid, sizes: Any = 1, **style: Any) -> PolyCollection:
+    centres, outline = layout.centres(grid), layout.outline(grid)
+    corners = centres[:, None] + np.reshape(sizes, (-1, 1, 1)) * outline
+    edges = {"edgecolors": "white", "linewidths": min(0.5, 8 / max(grid.shape))}
+    cells = PolyCollection(corners, **edges | style)  # type: ignore[arg-type]
+    ax.add_collection(cells, autolim=False)
+    (left, top), (right, bottom) = centres.min(axis=0) - 0.6, centres.max(axis=0) + 0.6
+    ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal", xticks=[], yticks=[])
+    ax.set_frame_on(False)
+    return cells
+
+
+def _draw_labels(
+    ax: Axes, grid: Grid, labels: np.ndarray, names: list[str], named: bool
+) -> list[str]:
+    colours = layout.colours(grid, labels, len(names))
+    _draw_cells(ax, grid, facecolors=np.array([*colours, layout.NO_ROWS])[labels])
+    if named:
+        sides = list(layout.borders(grid, labels))
+        ax.add_collection(LineCollection(sides, colors="white", linewidths=2, capstyle="round"))
+        halo = [withStroke(linewidth=2, foreground="white")]
+        for across, down, text in layout.captions(grid, labels, names):
+            ax.text(across, down, literal(text), ha="center", va="center", path_effects=halo)
+    return colours

@@ -1,0 +1,122 @@
+"""Plots of training and of answers. Each draws on `ax`, or on a new figure, and returns it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from kohonet.analysis.atlas import Classes, tally
+from kohonet.tables.table import listing
+from kohonet.views.drawing import add_legend, axes, literal, unframe
+from kohonet.views.layout import INK, PALETTE
+
+CURVES = {"errors_": "Quantization error", "mistakes_": "Mistakes", "loss_curve_": "Loss"}
+MARKERS = "os^DvP"  # with the palette, 48 classes look different
+RESOLUTION = 250
+MOST_POINTS = 5000
+MOST_WRITTEN = 30  # classes, for counts in a confusion matrix and names in a legend
+
+
+def plot_training(model: Any, ax: Axes | None = None) -> Axes:
+    """By epoch: a map's quantization error, a perceptron's mistakes, or a network's loss."""
+    model._encoder()
+    if not (kept := [name for name in CURVES if len(getattr(model, name, ()))]):
+        raise ValueError(f"This {type(model).__name__} has no curve: it did not train by epochs.")
+    return _plot_curve(getattr(model, kept[0]), CURVES[kept[0]], ax)
+
+
+def plot_mistakes(model: Any, ax: Axes | None = None) -> Axes:
+    """A perceptron's mistakes in each epoch."""
+    model._encoder()
+    if not hasattr(model, "mistakes_"):
+        raise ValueError("Only a Perceptron counts its mistakes; plot_training takes the others.")
+    ax = _plot_curve(model.mistakes_, "Mistakes", ax)
+    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+    return ax
+
+
+def _plot_curve(values: Any, what: str, ax: Axes | None) -> Axes:
+    ax, epochs = unframe(axes(ax)), np.arange(1, len(values) + 1)
+    ax.plot(epochs, values, color=PALETTE[5], marker="o" if len(values) <= 50 else "")
+    ax.set(xlabel="Epoch", ylabel=what)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return ax
+
+
+def plot_decision_regions(
+    model: Any, X: Any, y: Any, ax: Axes | None = None, *, columns: Any = None
+) -> Axes:
+    """The answer over the plane of two number columns, by default the first two, with the rows.
+
+    Other columns are held at their medians or commonest categories, so with more than two a row
+    may lie in another class's region and still be answered rightly.
+    """
+    encoder = model._encoder()
+    frame = pd.DataFrame(encoder.select(X)).set_axis(encoder.columns, axis=1)
+    y = pd.Series(y)
+    if len(y) != len(frame):
+        raise ValueError(f"There are {len(frame)} rows, but {len(y)} labels.")
+    numbers = list(frame.columns.delete(encoder.text_columns))
+    pair = numbers[:2] if columns is None else columns
+    pair = [frame.columns[c] if c in range(frame.shape[1]) else c for c in pair]
+    if len(set(pair)) != 2 or not set(pair) <= set(numbers):
+        raise ValueError(f"Decision regions need two number columns; there are {listing(numbers)}.")
+
+    points = frame[pair].astype(float).to_numpy()
+    low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
+    margin = np.where(high > low, (high - low) / 12, 1)
+    across, up = np.linspace(low - margin, high + margin, RESOLUTION).T
+    typical = frame[:1].reset_index(drop=True).astype(object)
+    for name, cells in frame.items():
+        usual = cells.mode() if name not in numbers else [cells.median()]
+        typical[name] = usual[0] if len(usual) else None
+    line = typical.loc[[0] * RESOLUTION].assign(**{pair[0]: across})
+    answers = [model.predict(line.assign(**{pair[1]: level})) for level in up]
+
+    classes = Classes.of(pd.Series(model.classes_))
+    colours = np.resize(PALETTE, len(classes.names))
+    answered = classes.codes(pd.Series(np.concatenate(answers))).reshape(RESOLUTION, -1)
+    ax, extent = axes(ax), (across[0], across[-1], up[0], up[-1])
+    shades = to_rgba_array(colours, 0.3)[answered]
+    ax.imshow(shades, extent=extent, origin="lower", aspect="auto", interpolation="nearest")
+
+    shown = np.random.default_rng(0).permutation(len(y))[:MOST_POINTS]
+    codes, keys = classes.codes(y)[shown], []
+    size = np.clip(6000 / len(shown), 6, 30)
+    for code, colour in enumerate(colours):
+        marker = MARKERS[(code + code // len(PALETTE)) % len(MARKERS)]
+        ax.scatter(*points[shown[codes == code]].T, size, colour, marker=marker, ec=INK, lw=0.3)
+        keys.append(Line2D([], [], color=colour, marker=marker, linestyle=""))
+    if len(keys) <= MOST_WRITTEN:
+        add_legend(ax, keys, classes.names)
+    ax.set(xlabel=literal(pair[0]), ylabel=literal(pair[1]))
+    return ax
+
+
+def plot_confusion_matrix(y: Any, predicted: Any, ax: Axes | None = None) -> Axes:
+    """Rows by true class and answer, each line shaded by its shares. Use held-out predictions."""
+    y, predicted = pd.Series(y), pd.Series(predicted)
+    if len(y) != len(predicted):
+        raise ValueError(f"There are {len(y)} labels, but {len(predicted)} predictions.")
+    classes = Classes.of(pd.concat([y, predicted]))
+    n_classes, truth = len(classes.names), classes.codes(y)
+    counts = tally(truth[truth >= 0], n_classes, classes.codes(predicted)[truth >= 0], n_classes)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+
+    side = np.clip(0.3 * n_classes + 2, 4.4, 10)
+    ax = axes(ax, side, side)
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="nearest")
+    ticks = range(0, n_classes, -(-n_classes // 50))
+    names, size = [literal(classes.names[tick], 20) for tick in ticks], 10 if n_classes < 12 else 7
+    slant: Any = {"rotation": 45, "ha": "right"} if max(map(len, names)) > 3 else {}
+    ax.set_xticks(ticks, names, size=size, rotation_mode="anchor", **slant)
+    ax.set_yticks(ticks, names, size=size)
+    ax.set(xlabel="Answer", ylabel="True class")
+    for true, given in np.argwhere(counts * (n_classes <= MOST_WRITTEN)):
+        colour = "white" if shares[true, given] > 0.55 else INK
+        ax.text(given, true, counts[true, given], ha="center", va="center", c=colour, size=size)
+    return ax
