@@ -3,6 +3,7 @@
 import typer
 
 from kohonet.cli import demo, explain, export, fit, map, predict
+from kohonet.cli.options import Command
 from kohonet.cli.running import reporting
 
 app = typer.Typer(
@@ -14,14 +15,15 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for name, command in {
+_COMMANDS: dict[str, Command] = {
     "fit": fit.fit,
     "predict": predict.predict,
     "map": map.map_table,
     "explain": explain.explain,
     "export": export.export,
     "demo": demo.demo,
-}.items():
+}
+for name, command in _COMMANDS.items():
     app.command(name)(reporting(command))
 
 

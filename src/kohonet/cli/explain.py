@@ -1,0 +1,47 @@
+"""kohonet explain"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from kohonet.cli import options
+from kohonet.cli.models import known_table, load_model
+from kohonet.cli.options import option, reading_options, with_options
+from kohonet.cli.running import check_outputs
+from kohonet.tables.options import ReadOptions
+
+
+@with_options(reading=reading_options)
+def explain(
+    model: options.ModelFile,
+    data: options.Data,
+    reading: ReadOptions,
+    row: Annotated[
+        list[int] | None,
+        option("Explain this row of data, counted from 1. Repeatable.", metavar="N", min=1),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        option("Write every row's contributions instead.", "-o", "--output", metavar="FILE"),
+    ] = None,
+    keep: options.Keep = None,
+    plot: Annotated[
+        Path | None,
+        option("Draw the first --row, or else the columns that matter.", metavar="FILE.png"),
+    ] = None,
+) -> None:
+    """Show which columns matter to a classifier, and why it gave a row its class."""
+    from kohonet.cli.reasons import print_reasons, write_contributions
+    from kohonet.tables.reading import open_table
+
+    check_outputs([model, data], output, plot)
+    if output and (row or plot):
+        raise ValueError("-o writes every row; run --row and --plot without it.")
+    if keep and not output:
+        raise ValueError("--keep copies a column to the output, so it needs -o FILE.")
+    fitted = load_model(model)
+    source = open_table(data, replace(reading, expected=known_table(fitted).columns))
+    if output:
+        write_contributions(fitted, source, keep or [], output)
+    else:
+        print_reasons(fitted, source, row or [], plot)

@@ -1,0 +1,77 @@
+"""The encoder in ONNX: the graph's inputs, and the way from them to features."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kohonet.formats.onnx_graph import Graph, Tensor
+from kohonet.formats.onnx_layers import forward
+from kohonet.layers.encoder import Encoder
+
+OUTPUTS = ("label", "probabilities", "distances")
+# A string tensor has no null. The words are what ONNX Runtime makes of pandas' empty cells.
+EMPTY_TEXTS = ("", "nan", "None", "<NA>")
+COARSEST_STEP = 0.002  # between float32's values, in scaled units; beyond it a matrix is float64
+LARGEST = np.float64(1e15)  # as in `rescale`
+
+
+class Input(NamedTuple):
+    name: str
+    dtype: Any
+    width: int
+
+
+def inputs_of(encoder: Encoder) -> list[Input]:
+    """One matrix, or an input a column where columns have names or hold text."""
+    if not (encoder.named or encoder.text_columns):
+        steps = np.abs(encoder.offset) * encoder.gain * np.finfo(np.float32).eps
+        dtype = np.float64 if steps.max() > COARSEST_STEP else np.float32
+        return [Input("X", dtype, len(encoder.columns))]
+    inputs, taken = [], {"", *OUTPUTS, *encoder.columns}
+    for name, known in zip(encoder.columns, encoder.categories, strict=True):
+        if name in ("", *OUTPUTS):  # a graph's values share one namespace
+            while name in taken:
+                name += "_"
+        inputs.append(Input(name, np.float64 if known is None else object, 1))
+    return inputs
+
+
+def encode(encoder: Encoder, graph: Graph, inputs: list[Input]) -> Tensor:
+    """As `Encoder.encode`."""
+    parts = []
+    if numbers := [Tensor(graph, name) for name, dtype, _ in inputs if dtype is not object]:
+        parts.append(_scaled(encoder, graph.op("Concat", *numbers, axis=1)))
+    for column in encoder.text_columns:
+        parts.append(_spread(encoder, column, Tensor(graph, inputs[column].name)))
+    features = graph.op("Concat", *parts, axis=1)
+    if encoder.text_columns:  # back into the columns' order
+        features = features.take(encoder.is_text.argsort(kind="stable").argsort())
+    return features if encoder.ranks is None else forward(encoder.ranks, features)
+
+
+def _scaled(encoder: Encoder, cells: Tensor) -> Tensor:
+    """In float64, so that data far from zero is rounded only once it is centred."""
+    offset, gain = (
+        np.delete(each, encoder.text_columns) for each in (encoder.offset, encoder.gain)
+    )
+    values = (cells.to(np.float64) - offset) * gain
+    limited = values.op("Clip", -LARGEST, LARGEST).to(np.float32)
+    features = values.to(np.float32).op("IsNaN").op("Where", np.nan, limited)
+    return features if gain.all() else cells.graph.op("Where", gain == 0, 0, features)
+
+
+def _spread(encoder: Encoder, column: int, cells: Tensor) -> Tensor:
+    """A 0/1 feature a category: all 0 for one that is not listed, all NaN for an empty cell."""
+    known, start = encoder.categories[column] or [], encoder.starts[column]
+    unlisted, empty = -1, -2
+    codes = dict.fromkeys(EMPTY_TEXTS, empty)
+    codes |= {text: code for code, text in enumerate(known) if encoder.means[start + code] > 0}
+    found = cells.op(
+        "LabelEncoder",
+        domain="ai.onnx.ml",
+        keys_strings=list(codes),
+        values_int64s=list(codes.values()),
+        default_int64=unlisted,
+    )
+    features = found.op("Equal", np.arange(len(known), dtype=np.int64)).to(np.float32)
+    return found.op("Equal", np.int64(empty)).op("Where", np.nan, features)

@@ -1,0 +1,139 @@
+"""Each kind of layer's forward pass, in ONNX's operators. Tensors are float32, a row a row."""
+
+from functools import reduce, singledispatch
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from kohonet.formats.onnx_graph import Tensor
+from kohonet.layers.activation import Activation, GroupMean
+from kohonet.layers.base import Chain, Layer, Sum
+from kohonet.layers.dense import Dense, Relu
+from kohonet.layers.fuzzy import NEAREST, FuzzySets, Membership
+from kohonet.layers.kohonen import TINY, Kohonen
+from kohonet.layers.linear import Linear
+from kohonet.layers.radial import Radial
+from kohonet.layers.scaling import Fill, Ranks
+
+
+@singledispatch
+def forward(layer: Layer, inputs: Tensor) -> Tensor:
+    raise ValueError(f"A {type(layer).__name__} layer cannot be written as ONNX.")
+
+
+@forward.register
+def _chain(layer: Chain, inputs: Tensor) -> Tensor:
+    for step in layer.layers:
+        inputs = forward(step, inputs)
+    return inputs
+
+
+@forward.register
+def _sum(layer: Sum, inputs: Tensor) -> Tensor:
+    return reduce(add, [forward(branch, inputs) for branch in layer.layers])
+
+
+@forward.register
+def _linear(layer: Linear, inputs: Tensor) -> Tensor:
+    return inputs @ _single(layer.weights)
+
+
+@forward.register
+def _dense(layer: Dense, inputs: Tensor) -> Tensor:
+    return inputs @ _single(layer.weights) + _single(layer.bias)
+
+
+@forward.register
+def _relu(layer: Relu, inputs: Tensor) -> Tensor:
+    return inputs.op("Relu")
+
+
+@forward.register
+def _fill(layer: Fill, inputs: Tensor) -> Tensor:
+    empty = inputs.op("IsNaN")
+    filled = empty.op("Where", _single(layer.values), inputs)
+    if not len(layer.flagged):
+        return filled
+    return filled.op("Concat", empty.take(layer.flagged).to(np.float32), axis=1)
+
+
+@forward.register
+def _ranks(layer: Ranks, inputs: Tensor) -> Tensor:
+    pieces = zip(layer.knots[:-1], layer.knots[1:], layer.slopes, strict=True)
+    ramps = [(inputs.op("Min", high) - low).op("Relu") * rise for low, high, rise in pieces]
+    return inputs.op("IsNaN").op("Where", inputs, reduce(add, ramps) + layer.base)
+
+
+@forward.register
+def _kohonen(layer: Kohonen, inputs: Tensor) -> Tensor:
+    rows = inputs if layer.stretch is None else inputs * _single(layer.stretch)
+    empty, prototypes = rows.op("IsNaN"), layer.place(layer.prototypes)
+    rows, filled = empty.op("Where", 0, rows), empty.op("Not").to(np.float32)
+    if layer.metric == "manhattan":
+        return _manhattan(prototypes, rows, filled)
+    if layer.metric == "euclidean":
+        return _squared_distances(prototypes, rows, filled).op("Sqrt")
+    rows = rows / ((rows * rows).total() + TINY).op("Sqrt")
+    cosines = rows @ prototypes.T / (filled @ prototypes.T**2 + TINY).op("Sqrt")
+    return (cosines.op("Neg") + 1).op("Relu")
+
+
+@forward.register
+def _radial(layer: Radial, inputs: Tensor) -> Tensor:
+    metric, prototypes = _single(layer.metric), layer.place(layer.prototypes)
+    rows = inputs * metric if metric.ndim == 1 else inputs @ metric
+    if layer.manhattan:
+        activations = _manhattan(prototypes, rows).op("Neg").op("Exp")
+    else:
+        activations = (_squared_distances(prototypes, rows) + 1).op("Reciprocal")
+    return activations @ _single(layer.weights.T)
+
+
+@forward.register
+def _activation(layer: Activation, inputs: Tensor) -> Tensor:
+    return _bell((inputs - inputs.least()) * np.exp(-_single(layer.log_widths)))
+
+
+@forward.register
+def _group_mean(layer: GroupMean, inputs: Tensor) -> Tensor:
+    return inputs @ np.repeat(np.diag(_single(1 / layer.sizes)), layer.sizes, axis=0)
+
+
+@forward.register
+def _membership(layer: Membership, inputs: Tensor) -> Tensor:
+    distances = forward(Kohonen(layer.centres), inputs).op("Max", NEAREST)
+    shares = (distances.least() / distances).op("Pow", _single(2 / (layer.fuzziness - 1)))
+    return shares / shares.total()
+
+
+@forward.register
+def _fuzzy_sets(layer: FuzzySets, inputs: Tensor) -> Tensor:
+    return _bell((inputs.take(layer.sources) - _single(layer.centres)) * _single(layer.sharpness))
+
+
+def _bell(values: Tensor) -> Tensor:
+    return (values * values).op("Neg").op("Exp")
+
+
+def _squared_distances(
+    prototypes: np.ndarray, rows: Tensor, filled: Tensor | None = None
+) -> Tensor:
+    """As products, which are fast; in float64, since their terms cancel."""
+    columns, rows = prototypes.T.astype(np.float64), rows.to(np.float64)
+    own = (columns**2).sum(axis=0) if filled is None else filled.to(np.float64) @ columns**2
+    return (rows @ (-2 * columns) + (rows * rows).total() + own).to(np.float32).op("Relu")
+
+
+def _manhattan(prototypes: np.ndarray, rows: Tensor, filled: Tensor | None = None) -> Tensor:
+    """Row by row, so that no rows x prototypes x features tensor exists."""
+
+    def distances(row: Tensor, counted: Tensor | None = None) -> Tensor:
+        gaps = row - prototypes if counted is None else (row - prototypes) * counted
+        return gaps.op("Abs").op("ReduceSum", np.array([1], np.int64), keepdims=0)
+
+    return rows.graph.row_by_row(distances, *([rows] if filled is None else [rows, filled]))
+
+
+def _single(values: Any) -> np.ndarray:
+    return np.asarray(values, np.float32)
