@@ -106,7 +106,7 @@ class Estimator(BaseEstimator):
             return joined
 
         with using_threads(self.n_jobs):
-            return map_parts(X, work)
+            return map_parts(X, work, lambda: function(encoder.means[None]))
 
 
 class Classifier(ClassifierMixin, Estimator):

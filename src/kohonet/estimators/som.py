@@ -21,10 +21,11 @@ from kohonet.estimators.settings import (
     whole,
 )
 from kohonet.layers.kohonen import Kohonen
-from kohonet.training.kohonen import Schedule, Trained, train_kohonen
+from kohonet.training.kohonen import Trained, train_kohonen
 from kohonet.training.map_settings import default_sigmas, plan_grid, stretch_of
 from kohonet.training.regions import find_regions
 from kohonet.training.rows import Batch
+from kohonet.training.schedule import Schedule
 from kohonet.training.sources import is_in_memory, read_weights
 from kohonet.training.starts import principal_start, sampled_start, uniform_start
 
@@ -121,19 +122,15 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         """Train on a table, with text and empty cells as they are. `y` is ignored."""
         with self._fitting() as rng:
             rows = self._survey(rng, X, None, sample_weight)
-            shape = None if isinstance(self.shape, str) else self.shape
-            self.grid_ = plan_grid(shape, len(rows), self.topology == "hexagonal", self.toroidal)
-            self.sigma_start_, self.sigma_end_ = default_sigmas(
-                self.grid_, self.sigma_start, self.sigma_end
-            )
+            self._plan(len(rows))
             schedule = self._schedule()
             if self.algorithm == "batch":
-                sizes = schedule.sample_sizes(len(self.grid_), line=1 in self.grid_.shape)
+                sizes = schedule.sample_sizes(self.grid_, len(rows))
                 wanted = min(sizes[:-1].max(initial=sizes[0]), SAMPLE_CELLS // rows.n_features)
                 batch = rows.sample(max(wanted, 1000), rng)
             else:
                 batch = rows.all()
-            every_row = rows if len(batch) < len(rows) else None
+            every_row = rows if len(batch) < len(rows) else batch
             start = self._start(batch, rng)
             self._keep(train_kohonen(batch, start, self.grid_, schedule, rng, every_row))
         return self
@@ -162,6 +159,32 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
                 self._keep(train_kohonen(batch, self.layer_, self.grid_, schedule, rng))
                 self.errors_ = np.append(errors, self.errors_)
         return self
+
+    @classmethod
+    def from_prototypes(
+        cls,
+        prototypes: np.ndarray,
+        shape: tuple[int, int],
+        topology: str = "hexagonal",
+        columns: list[str] | None = None,
+    ) -> Self:
+        """A map trained elsewhere, on unscaled columns. `prototypes` is row-major."""
+        model = cls(shape, topology=topology, scale=None)
+        table = prototypes if columns is None else pd.DataFrame(prototypes, columns=columns)
+        with model._fitting() as rng:
+            batch = model._survey(rng, table, None, None).all()
+            model._plan(len(batch))
+        if len(batch) != len(model.grid_) or model.encoder_.gaps.any():
+            raise ValueError(f"This map needs {len(model.grid_)} prototypes without empty cells.")
+        model.layer_, model.errors_ = Kohonen(batch.features), np.empty(0)
+        model.cell_means_, model.cell_weights_ = batch.features, batch.weights
+        return model
+
+    def _plan(self, n_rows: int) -> None:
+        shape = None if isinstance(self.shape, str) else self.shape
+        self.grid_ = plan_grid(shape, n_rows, self.topology == "hexagonal", self.toroidal)
+        sigmas = default_sigmas(self.grid_, self.sigma_start, self.sigma_end)
+        self.sigma_start_, self.sigma_end_ = sigmas
 
     def _schedule(self) -> Schedule:
         sigmas = self.sigma_start_, self.sigma_end_

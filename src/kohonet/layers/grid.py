@@ -63,6 +63,16 @@ class Grid:
         first, second = np.divmod(np.unique((own * len(self) + other)[touching]), len(self))
         return first, second
 
+    @cached_property
+    def _squared_steps(self) -> tuple[np.ndarray, np.ndarray]:
+        """Between two rows, and between two columns, by their difference; see `_pairs`.
+
+        Across, there is a line for each shift of one row against another: none, right, left.
+        """
+        down = np.arange(1 - self.n_rows, self.n_rows) * self._row_step
+        across = np.arange(1 - self.n_columns, self.n_columns) + np.array([[0], [0.5], [-0.5]])
+        return _wrapped(down, self.periods[0]) ** 2, _wrapped(across, self.periods[1]) ** 2
+
     def smooth(self, values: np.ndarray, sigma: float) -> np.ndarray:
         """For each neuron, the sum of all neurons' rows of `values` under a Gaussian about it.
 
@@ -71,24 +81,23 @@ class Grid:
         """
         if sigma == 0:
             return values
-
-        def gaussian(length: int, step: float, shift: float, period: float) -> np.ndarray:
-            steps = _wrapped(np.arange(1 - length, length) * step + shift, period)
-            exponents = (steps / sigma) ** 2 / 2
-            curve = np.exp(-np.minimum(exponents, 200)) * (exponents < 200)  # no denormals
-            return curve[np.subtract.outer(np.arange(length) + length - 1, np.arange(length))]
-
-        (n_rows, n_columns), (down_period, across_period) = self.shape, self.periods
-        lines = values.reshape(n_rows, -1)
-        down = gaussian(n_rows, self._row_step, 0, down_period)
-        kinds = min(n_rows, 1 + self.hexagonal)
-        smoothed = np.zeros((n_rows, n_columns, values.shape[1]))
+        down, across = (  # cut off before the products turn denormal, and slow
+            np.exp(squares * (-0.5 / sigma**2)) * (squares < 400 * sigma**2)
+            for squares in self._squared_steps
+        )
+        lines, shape = values.reshape(self.n_rows, -1), (*self.shape, values.shape[1])
+        kinds, smoothed = min(self.n_rows, 1 + self.hexagonal), np.zeros(shape)
         for source in range(kinds):
-            partial = (down[:, source::kinds] @ lines[source::kinds]).reshape(smoothed.shape)
+            partial = (_pairs(down)[:, source::kinds] @ lines[source::kinds]).reshape(shape)
             for target in range(kinds):
-                across = gaussian(n_columns, 1, (target - source) / 2, across_period)
-                smoothed[target::kinds] += across @ partial[target::kinds]
+                smoothed[target::kinds] += _pairs(across[target - source]) @ partial[target::kinds]
         return smoothed.reshape(values.shape)
+
+
+def _pairs(curve: np.ndarray) -> np.ndarray:
+    """The matrix whose (i, j) is the curve at i - j, counted from the curve's middle."""
+    length, step = (len(curve) + 1) // 2, curve.itemsize
+    return np.ndarray((length, length), float, curve, (length - 1) * step, (step, -step)).copy()
 
 
 def _wrapped(steps: np.ndarray, period: np.ndarray | float) -> np.ndarray:

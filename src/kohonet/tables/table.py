@@ -61,6 +61,8 @@ def as_tabular(data: Any) -> pd.DataFrame | np.ndarray:
         if data.empty:
             raise ValueError(f"The table has no {'columns' if len(data) else 'rows'}.")
         return data
+    if type(data) is np.ndarray and data.ndim == 2 and data.size and data.dtype.kind == "f":
+        return data  # `check_array` would take longer than predicting a row does
     if isinstance(data, np.ma.MaskedArray):
         data = data.astype(float).filled(np.nan)
     # Left alone, NumPy would turn a list's numbers into text wherever one cell is text.

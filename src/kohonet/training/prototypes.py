@@ -5,8 +5,9 @@ import numpy as np
 from kohonet.layers.grid import Grid
 from kohonet.layers.kohonen import Kohonen
 from kohonet.training.branches import Branch, draw
-from kohonet.training.kohonen import Schedule, train_kohonen
+from kohonet.training.kohonen import train_kohonen
 from kohonet.training.rows import Batch
+from kohonet.training.schedule import Schedule
 from kohonet.training.threads import in_parallel
 
 P = dict(epochs=2)

@@ -74,27 +74,46 @@ class _Coder:
         found = [numbers.get(label, -1) for label in part.distinct_labels.tolist()]
         return np.array([*found, -1], np.int32)[part.labels]
 
-    def batch(self, part: Part, labels: np.ndarray, rows: slice | np.ndarray) -> Batch:
-        weights = part.weights[rows]
-        if len(self.classes):
-            weights = weights * self.class_weights[labels[rows]]
-        groups = None if part.groups is None else part.groups[rows]
-        return Batch(self.encoder.encode(part.table, rows), labels[rows], weights, groups)
-
     def sum(
         self, statistic: Callable[[Batch], Total], cost: float, width: int, part: Part
     ) -> Total:
         labels, n_features = self.labels(part), len(self.encoder.means)
         runs = blocks(len(part.table), cost + ENCODING_COST * n_features, width + n_features)
-        return reduce(_add, in_parallel(lambda r: statistic(self.batch(part, labels, r)), runs))
 
-    def draw(self, chances: np.ndarray, seed: int, part: Part) -> list[Batch]:
-        labels, rng = self.labels(part), np.random.default_rng([seed, part.number])
-        chance = chances[labels] if len(self.classes) else chances[-1]
-        drawn = (rng.random(len(labels), np.float32) < chance) & (part.weights > 0)
+        def of_block(rows: slice) -> Total:
+            return statistic(self._batch(self.encoder.encode(part.table, rows), part, labels, rows))
+
+        return reduce(_add, in_parallel(of_block, runs))
+
+    def draw(self, chances: np.ndarray, seed: int | None, part: Part) -> list[Batch]:
+        """Each row with its class's chance, shuffled; without a seed, every row in order."""
+        labels = self.labels(part)
+        drawn = part.weights > 0
         if not self.class_weights.all():
             drawn &= self.class_weights[labels] > 0
-        return [self.batch(part, labels, np.flatnonzero(drawn))]
+        chosen = np.flatnonzero(drawn)
+        if seed is not None:
+            rng = np.random.default_rng([seed, part.number])
+            chance = chances[labels[chosen]] if len(self.classes) else np.float32(chances[-1])
+            chosen = chosen.compress(rng.random(len(chosen), np.float32) < chance)
+            rng.shuffle(chosen)
+        width = len(self.encoder.means)
+        features = np.empty((len(chosen), width), np.float32)
+
+        def encode(run: slice) -> None:
+            features[run] = self.encoder.encode(part.table, chosen[run])
+
+        list(in_parallel(encode, blocks(len(chosen), 2 * ENCODING_COST * width, width)))
+        return [self._batch(features, part, labels, chosen)]
+
+    def _batch(
+        self, features: np.ndarray, part: Part, labels: np.ndarray, rows: slice | np.ndarray
+    ) -> Batch:
+        weights = part.weights[rows]
+        if len(self.classes):
+            weights = weights * self.class_weights[labels[rows]]
+        groups = None if part.groups is None else part.groups[rows]
+        return Batch(features, labels[rows], weights, groups)
 
 
 @dataclass
@@ -158,7 +177,7 @@ class Rows:
 
     def all(self) -> Batch:
         """Every row of positive weight, in order."""
-        return self._draw(np.ones(len(self.classes) + 1), seed=0)
+        return Batch.join(self._draw(np.ones(1), seed=None))
 
     def sample(self, size: int, rng: np.random.Generator) -> Batch:
         """About `size` rows from the whole table, shuffled; all of them if there are no more.
@@ -168,14 +187,16 @@ class Rows:
         counts = np.append(self.class_counts, len(self) - self.class_counts.sum())
         fair_share = max(32, size / (4 * len(counts)))
         chances = np.clip(fair_share / np.maximum(counts, 1), min(1, size / len(self)), 1)
-        batch = self._draw(chances, seed=int(rng.integers(2**63)))
+        parts = self._draw(chances, seed=int(rng.integers(2**63)))
+        batch, several = Batch.join(parts), len(parts) > 1
+        del parts
         if len(batch) < len(self) and len(self.classes):
             batch.weights *= (chances.min() / chances)[batch.labels]
-        return batch[rng.permutation(len(batch))]
+        return batch[rng.permutation(len(batch))] if several else batch
 
-    def _draw(self, chances: np.ndarray, seed: int) -> Batch:
+    def _draw(self, chances: np.ndarray, seed: int | None) -> list[Batch]:
         draw = partial(self._coder().draw, chances, seed)
-        return Batch.join(self.source.reduce(draw, _add, "Drawing a sample"))
+        return self.source.reduce(draw, _add, "Drawing a sample")
 
     def _coder(self) -> _Coder:
         return _Coder(self.encoder, self.classes, self.class_weights)

@@ -118,17 +118,17 @@ class Streamed:
         count = start = 0
         for frame in filter(len, self.stream):
             rows = slice(start, start + len(frame))
-            y, weights = (v if _names_or_lacks(v) else v[rows] for v in (self.y, self.weights))
+            y, weights = (v if names_or_lacks(v) else v[rows] for v in (self.y, self.weights))
             yield read_part(count, frame, y, weights, self.reader)
             count, start = count + 1, rows.stop
         if not count:
             raise ValueError("The table has no rows.")
-        if any(not _names_or_lacks(v) and len(v) != start for v in (self.y, self.weights)):
+        if any(not names_or_lacks(v) and len(v) != start for v in (self.y, self.weights)):
             raise ValueError(f"The labels and weights must be as many as the {start} rows.")
         self.n_parts = count
 
 
-def _names_or_lacks(role: Any) -> bool:
+def names_or_lacks(role: Any) -> bool:
     return role is None or isinstance(role, str)
 
 
@@ -161,12 +161,15 @@ def open_source(
     return OnCluster(X, y, weights, reader)
 
 
-def map_parts(X: Any, work: Callable[[Any], np.ndarray]) -> Any:
-    """Join `work`'s arrays for each part of X, in order. For Dask the result is lazy."""
+def map_parts(X: Any, work: Callable[[Any], np.ndarray], example: Callable[[], np.ndarray]) -> Any:
+    """Join `work`'s arrays for each part of X, in order.
+
+    For Dask the result is lazy, and takes its type and width from the example.
+    """
     if is_dask(X):
         from kohonet.training.cluster import map_partitions
 
-        return map_partitions(X, work)
+        return map_partitions(X, work, example()[:0])
     if (stream := as_stream(X)) is not None:
         return np.concatenate([work(frame) for frame in track(filter(len, stream), "Predicting")])
     return work(X)

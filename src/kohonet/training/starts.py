@@ -5,7 +5,7 @@ import numpy as np
 from kohonet.layers.grid import Grid
 from kohonet.training.rows import Batch
 
-PRINCIPAL_ROWS = 1000  # enough for two axes; training mends the rest
+PRINCIPAL_ROWS = 500  # enough for two axes; training mends the rest
 
 
 def uniform_start(batch: Batch, n_neurons: int, rng: np.random.Generator) -> np.ndarray:
@@ -16,7 +16,7 @@ def uniform_start(batch: Batch, n_neurons: int, rng: np.random.Generator) -> np.
 def sampled_start(batch: Batch, n_neurons: int, rng: np.random.Generator) -> np.ndarray:
     """Random rows, each once while they last."""
     chosen = np.resize(rng.choice(len(batch), min(n_neurons, len(batch)), False), n_neurons)
-    return _filled(batch.features[chosen])
+    return filled(batch.features[chosen])
 
 
 def principal_start(
@@ -25,7 +25,7 @@ def principal_start(
     """The grid laid about the mean, its longer side along the first principal axis."""
     sample = batch.sample(PRINCIPAL_ROWS, rng)
     shares = sample.weights / sample.weights.sum()
-    rows = _filled(sample.features)
+    rows = filled(sample.features)
     mean = shares @ rows
     stretch = np.ones_like(mean) if stretch is None else stretch
     used, centred = stretch > 0, (rows - mean) * np.sqrt(shares)[:, None] * stretch
@@ -38,12 +38,18 @@ def principal_start(
     return (mean + places[:, : len(axes)] @ axes).astype(np.float32)
 
 
+def leading_subspace(rows: np.ndarray, n_axes: int, rng: np.random.Generator) -> np.ndarray:
+    """Orthonormal columns that about span the first rows' main directions, by subspace iteration."""
+    rows = rows[:PRINCIPAL_ROWS].astype(np.float64)
+    basis = rng.standard_normal((rows.shape[1], min(n_axes, rows.shape[1])))
+    for _ in range(2):  # few enough that float64 keeps the lesser axes without a QR in between
+        basis = rows.T @ (rows @ basis)
+    return np.linalg.qr(basis).Q.astype(np.float32)
+
+
 def _principal_axes(centred: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The first two, each as long as its deviation. Subspace iteration suits any width."""
-    centred = centred.astype(np.float64)
-    basis = rng.standard_normal((centred.shape[1], min(8, centred.shape[1])))
-    for _ in range(3):
-        basis = np.linalg.qr(centred.T @ (centred @ basis)).Q
+    """The first two, each as long as its deviation."""
+    basis = leading_subspace(centred, 10, rng).astype(np.float64)
     projected = centred @ basis
     variances, turns = np.linalg.eigh(projected.T @ projected)
     axes = (basis @ turns * np.sqrt(np.maximum(variances, 0))).T[::-1][:2]
@@ -51,7 +57,7 @@ def _principal_axes(centred: np.ndarray, rng: np.random.Generator) -> np.ndarray
     return axes * np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])[:, None]
 
 
-def _filled(rows: np.ndarray) -> np.ndarray:
+def filled(rows: np.ndarray) -> np.ndarray:
     empty = np.isnan(rows)
     if not empty.any():
         return rows

@@ -11,7 +11,7 @@ import numpy as np
 
 from kohonet.kernels.columns import add_moments
 from kohonet.layers.encoder import Encoder, infinity_error
-from kohonet.tables.table import listing
+from kohonet.tables.table import Table, listing
 from kohonet.training.sources import Part
 from kohonet.training.threads import blocks, in_parallel
 
@@ -65,6 +65,7 @@ class Summary:
     n_rows: int
     weight: float
     moments: Moments
+    quartiles: np.ndarray  # (3, columns), rough: from a few rows
     texts: dict[int, Counter[str]]
     label_rows: Counter[Any]
     label_weights: Counter[Any]
@@ -88,6 +89,7 @@ class Summary:
             int(np.count_nonzero(counted)),
             float(weights.sum(dtype=np.float64)),
             reduce(add, moments),
+            _quartiles(table, counted),
             texts,
             Counter() if part.labels is None else _tally(part.labels, labels, counted),
             Counter() if part.labels is None else _tally(part.labels, labels, weights),
@@ -110,6 +112,7 @@ class Summary:
             self.n_rows + other.n_rows,
             self.weight + other.weight,
             self.moments + other.moments,
+            np.where(np.isnan(self.quartiles), other.quartiles, self.quartiles),
             texts,
             self.label_rows + other.label_rows,
             self.label_weights + other.label_weights,
@@ -140,7 +143,10 @@ class Summary:
             names = [name for name, lacks in zip(self.names, empty, strict=True) if lacks]
             warnings.warn(f"Left out, because wholly empty: {listing(names)}.", stacklevel=2)
 
-        offset, spread = moments.mean * centred, np.ones(len(empty))
+        # One wild value can drag the mean so far that float32 loses the other rows' digits.
+        lower, median, upper = self.quartiles
+        dragged = np.abs(moments.mean - median) > 1000 * np.where(upper > lower, upper - lower, 1)
+        offset, spread = np.where(dragged, median, moments.mean) * centred, np.ones(len(empty))
         if scale == "minmax":
             offset, spread = moments.low, moments.high - moments.low
         elif scale is not None:
@@ -158,6 +164,15 @@ class Summary:
         gaps = ~empty & (moments.weight < self.weight * (1 - 1e-10))
         flat_means = np.array([mean for column in means for mean in column], np.float32)
         return Encoder(self.names, self.named, categories, offset, gain, gaps, flat_means)
+
+
+def _quartiles(table: Table, counted: np.ndarray) -> np.ndarray:
+    step = max(1, len(table) // 32)
+    cells = np.sort(table.take(np.flatnonzero(counted[::step]) * step), axis=0)  # NaN goes last
+    if not len(cells):
+        return np.full((3, len(table.names)), np.nan)
+    places = (~np.isnan(cells)).sum(axis=0) * np.array([[1], [2], [3]]) // 4
+    return np.take_along_axis(cells, places, axis=0).astype(float)
 
 
 def _tally(codes: np.ndarray, values: list[Any], weights: np.ndarray) -> Counter[Any]:

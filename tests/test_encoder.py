@@ -1,0 +1,122 @@
+"""Tables as users hand them to an estimator."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy.stats import rankdata
+
+from kohonet.layers.scaling import Ranks
+from kohonet.training.rows import Rows
+from kohonet.training.sources import open_source
+
+FRAME = pd.DataFrame(
+    {
+        "depth": [1000.0, 1002.0, np.nan, 1004.0],
+        "rock": ["shale", None, "sand", "shale"],
+        "wet": [True, False, False, True],
+    }
+)
+
+
+def survey(X, y=None, weights=None, scale="standard"):
+    return Rows.survey(open_source(X, y, weights), scale, np.random.default_rng(0))
+
+
+def encode(encoder, X):
+    return encoder.encode(encoder.read(X))
+
+
+@pytest.mark.parametrize("X", [FRAME, pl.from_pandas(FRAME), FRAME.convert_dtypes()])
+def test_numbers_are_standardised_and_text_is_one_feature_a_category(X):
+    rows, step = survey(X), 1.5**0.5
+    assert rows.encoder.feature_names == ["depth", "rock=sand", "rock=shale", "wet"]
+    expected = [[-step, 0, 1, 1], [0, np.nan, np.nan, -1], [np.nan, 1, 0, -1], [step, 0, 1, 1]]
+    np.testing.assert_allclose(rows.all().features, expected, atol=1e-6)
+    filled = rows.encoder.fill().forward(rows.all().features)
+    np.testing.assert_allclose(
+        filled[1:3], [[0, 1 / 3, 2 / 3, -1, 0, 1], [0, 1, 0, -1, 1, 0]], 1e-6
+    )
+
+
+@pytest.mark.parametrize("scale", ["standard", "minmax", "quantile", None])
+def test_decoding_gives_back_the_users_units(scale):
+    X = np.random.default_rng(0).lognormal(size=(200, 3)) + [0, 1000, 3e6]
+    rows = survey(X, scale=scale)
+    np.testing.assert_allclose(rows.encoder.decode(rows.all().features), X, rtol=0, atol=1e-4)
+
+
+def test_columns_are_matched_by_name():
+    encoder = survey(FRAME).encoder
+    shuffled = FRAME.assign(extra="x").iloc[:, ::-1]
+    np.testing.assert_array_equal(encode(encoder, shuffled), encode(encoder, FRAME))
+    with pytest.raises(ValueError, match=r"lacks columns .*'rock'"):
+        encoder.read(FRAME.rename(columns={"rock": "stone"}))
+
+
+def test_new_rows_are_read_as_the_model_knows_them():
+    encoder = survey(pd.DataFrame({"code": ["7", "x", "x"], "size": [1, 2, 3]})).encoder
+    rows = pd.DataFrame({"code": [7.0, 8.0, np.nan], "size": ["2", None, "2"]})
+    expected = [[1, 0, 0], [0, 0, np.nan], [np.nan, np.nan, 0]]
+    np.testing.assert_array_equal(encode(encoder, rows), expected)
+
+
+def test_weights_scale_as_repeats_do():
+    X, repeats = np.random.default_rng(0).normal(size=(50, 3)), np.arange(50) % 4
+    weighted, repeated = survey(X, weights=repeats).encoder, survey(X.repeat(repeats, 0)).encoder
+    np.testing.assert_allclose([weighted.offset, weighted.gain], [repeated.offset, repeated.gain])
+
+
+def test_one_wild_value_does_not_cost_the_other_rows_their_digits():
+    X = np.random.default_rng(0).normal(size=(500, 1))
+    X[3] = 1e15
+    assert len(np.unique(survey(X).all().features)) == 500
+
+
+def test_unique_text_and_thousands_of_categories_stay_narrow():
+    numbers = np.arange(6000)
+    rows = survey(pd.DataFrame({"name": numbers, "town": numbers // 2}).astype(str))
+    assert rows.n_features == 201
+    assert not rows.all().features[:, 0].any()
+
+
+def test_ranks_follow_true_ranks_with_ties_in_the_middle():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.lognormal(size=999), rng.integers(3, size=999)]).astype(np.float32)
+    ranks = Ranks.fit(X, unchanged=np.zeros(2, bool))
+    np.testing.assert_allclose(
+        ranks.forward(X) / 12**0.5 + 0.5, rankdata(X, axis=0) / 999, atol=0.03
+    )
+    points = np.array([[0.73, 0.5], [3.1, 1.5], [1e6, np.nan]], np.float32)
+    steps = (ranks.forward(points + 1e-3) - ranks.forward(points - 1e-3)) / 2e-3
+    slopes = ranks.backward(points, ranks.forward(points), np.ones_like(points))
+    np.testing.assert_allclose(slopes, np.nan_to_num(steps), atol=1e-2)
+
+
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        (FRAME.assign(depth=[1, np.inf, 2, 3]), "'depth' holds infinity"),
+        (FRAME.iloc[:0], "no rows"),
+        (FRAME.set_axis(["a", "b", "a"], axis=1), "More than one column is named 'a'"),
+        (pd.DataFrame({"depth": [*np.arange(20) / 2, "deep"]}), "'depth' should hold numbers"),
+        (np.full((3, 2), np.nan), "Every cell"),
+    ],
+)
+def test_bad_tables_get_a_sentence(X, message):
+    with pytest.raises(ValueError, match=message):
+        survey(X)
+
+
+def test_infinity_in_new_rows_is_refused():
+    with pytest.raises(ValueError, match="'depth' holds infinity"):
+        encode(survey(FRAME).encoder, FRAME.assign(depth=-np.inf))
+
+
+def test_a_sample_keeps_rare_classes_and_their_true_weight():
+    labels = np.repeat(["rare", "common"], [10, 19_990])
+    rows = survey(np.zeros((20_000, 1)), labels)
+    rows = rows.with_classes(rows.summary.classes(), None)
+    sample = rows.sample(1000, np.random.default_rng(0))
+    assert (sample.labels == 1).sum() == 10
+    assert np.average(sample.labels, weights=sample.weights) == pytest.approx(5e-4, rel=0.15)
