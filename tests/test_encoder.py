@@ -41,7 +41,7 @@ def test_numbers_are_standardised_and_text_is_one_feature_a_category(X):
 
 @pytest.mark.parametrize("scale", ["standard", "minmax", "quantile", None])
 def test_decoding_gives_back_the_users_units(scale):
-    X = np.random.default_rng(0).lognormal(size=(200, 3)) + [0, 1000, 3e6]
+    X = np.random.default_rng(0).lognormal(size=(200, 3)) + np.array([0, 1000, 3e6])
     rows = survey(X, scale=scale)
     np.testing.assert_allclose(rows.encoder.decode(rows.all().features), X, rtol=0, atol=1e-4)
 

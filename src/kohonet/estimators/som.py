@@ -59,6 +59,11 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
     errors_ : each epoch's quantization error, as it met the rows.
     """
 
+    layer_: Kohonen
+    errors_: np.ndarray
+    cell_means_: np.ndarray  # of the rows that each neuron won in the last epoch, scaled
+    cell_weights_: np.ndarray  # and their weight
+
     _rules: ClassVar = {
         "shape": AUTO | Rule(_is_shape, f"(rows, columns), up to {MOST_NEURONS:,} neurons"),
         "topology": one_of("hexagonal", "rectangular"),

@@ -67,9 +67,9 @@ def load(path: str | PathLike[str]) -> Any:
 
 
 def _read_arrays(file: Any) -> dict[str, np.ndarray]:
+    if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MOST_BYTES + 2**24:
+        raise ValueError("The archive unpacks to more than a model may hold.")
     with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-        if sum(member.file_size for member in archive.zip.infolist()) > MOST_BYTES + (1 << 24):
-            raise ValueError("The archive unpacks to more than a model may hold.")
         return dict(archive)
 
 

@@ -27,14 +27,14 @@ def add_moments(
 
 @kernel
 def rescale(rows: np.ndarray, offset: np.ndarray, gain: np.ndarray, out: np.ndarray) -> bool:
-    """`out = (rows - offset) * gain`, rounded only at the end. Returns whether all is finite or NaN.
+    """`out = (rows - offset) * gain`, rounded only at the end. False if a cell is infinite.
 
     Values are held within 1e15, so that their squares sum in float32.
     """
     infinite = False
     for row in range(rows.shape[0]):
         for column in range(rows.shape[1]):
-            value = np.float64(rows[row, column])
+            value: float = np.float64(rows[row, column])
             infinite |= abs(value) == np.inf
             value = (value - offset[column]) * gain[column]
             value = 1e15 if value > 1e15 else value

@@ -18,9 +18,10 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 
 def _has_avx512() -> bool:
-    if config.CPU_FEATURES is not None:
-        return "+avx512f" in config.CPU_FEATURES
-    return config.CPU_NAME is None and bool(binding.get_host_cpu_features().get("avx512f"))
+    settings = vars(config)  # Numba fills these in from the environment
+    if settings["CPU_FEATURES"] is not None:
+        return "+avx512f" in settings["CPU_FEATURES"]
+    return not settings["CPU_NAME"] and bool(binding.get_host_cpu_features().get("avx512f"))
 
 
 # Sixteen lanes on narrower registers would spill every tile to memory.

@@ -6,6 +6,8 @@ eight sums in registers, and no rows x neurons matrix. Euclidean scores come fro
 could matter is searched again by plain differences, as are tiles with empty cells.
 """
 
+from typing import Any
+
 import numpy as np
 
 from kohonet.kernels.compiling import kernel, subroutine
@@ -31,7 +33,9 @@ EXPANDED, SQUARED, ABSOLUTE = 0, 1, 2
 # As shares of |x|^2: below these, the expansion may misorder two scores or misjudge a distance.
 CLOSE_CALL, CLOSE_ROW = 1e-6, 1e-5
 
-Vector = Four = Leaders = tuple  # inside kernels: a vector, four of them, and a lane's best two
+Vector = Any  # exists only inside kernels
+Four = tuple[Vector, Vector, Vector, Vector]
+Leaders = Four  # each lane's best score, second best, winner and runner-up
 
 
 @subroutine

@@ -64,7 +64,7 @@ def as_tabular(data: Any) -> pd.DataFrame | np.ndarray:
     if type(data) is np.ndarray and data.ndim == 2 and data.size and data.dtype.kind == "f":
         return data  # `check_array` would take longer than predicting a row does
     if isinstance(data, np.ma.MaskedArray):
-        data = data.astype(float).filled(np.nan)
+        data = np.ma.filled(data.astype(float), np.nan)
     # Left alone, NumPy would turn a list's numbers into text wherever one cell is text.
     mixed = isinstance(data, list | tuple) and np.asarray(data).dtype.kind == "U"
     return check_array(data, dtype=object if mixed else None, ensure_all_finite=False)

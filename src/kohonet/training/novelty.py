@@ -34,7 +34,10 @@ def fit_novelty(rows: Rows, rng: np.random.Generator) -> Novelty:
     span = np.where(high > low, high - low, np.ptp(features, axis=0))
     excess = np.maximum(low - features, features - high) / np.where(span > 0, span, 1)
     margin = max(LEAST_MARGIN, np.quantile(excess.max(axis=1), 1 - OUTSIDE_SHARE))
-    # A category, or a column that the sample shows constant, has no span to judge by.
-    reach = np.where(rows.encoder.is_text, np.inf, np.where(span > 0, margin * span, 1))
+    # Where the sample shows no span, any value beyond those of the whole table is novel.
+    moments, encoder = rows.summary.moments, rows.encoder
+    whole = np.nan_to_num(moments.high - moments.low, neginf=0) * encoder.gain
+    reach = np.where(span > 0, margin * span, whole[encoder.sources] + 1e-6)
+    reach[encoder.is_text] = np.inf
     low, high = (low - reach).astype(np.float32), (high + reach).astype(np.float32)
     return Novelty(kohonen, float(radius), low, high)

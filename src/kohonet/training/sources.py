@@ -45,7 +45,7 @@ def read_part(
             if role not in getattr(X, "columns", ()):
                 raise ValueError(f"The table has no column {role!r}.")
         y, weights = (X[role] if isinstance(role, str) else role for role in (y, weights))
-        X = as_tabular(X.drop(columns=roles))  # type: ignore[union-attr]
+        X = as_tabular(X.drop(columns=roles))
     labels, distinct = (None, np.empty(0)) if y is None else _codes(y, len(X), "labels")
     if groups is not None:
         groups = _codes(groups, len(X), "groups")[0]

@@ -39,7 +39,7 @@ def principal_start(
 
 
 def leading_subspace(rows: np.ndarray, n_axes: int, rng: np.random.Generator) -> np.ndarray:
-    """Orthonormal columns that about span the first rows' main directions, by subspace iteration."""
+    """Orthonormal columns near the first rows' main directions, by subspace iteration."""
     rows = rows[:PRINCIPAL_ROWS].astype(np.float64)
     basis = rng.standard_normal((rows.shape[1], min(n_axes, rows.shape[1])))
     for _ in range(2):  # few enough that float64 keeps the lesser axes without a QR in between
