@@ -18,6 +18,7 @@ from kohonet.tables.table import Table, spelling
 FEWEST_ROWS = 5  # behind any average, or any category that is named
 COMMON = 0.05  # a rarer category may be somebody's name
 LONGEST_SIDE = 50
+MOST_CATEGORIES = 8  # of one column
 MOST_CLASSES = 200
 TYPICAL_ROWS = 3
 
@@ -46,7 +47,7 @@ def measures(frame: pd.DataFrame, text_columns: list[str] | None = None) -> Iter
         counts = np.bincount(filled.astype(np.intp))
         common = np.flatnonzero(counts >= max(FEWEST_ROWS, COMMON * len(filled)))
         if counts[common].sum() >= len(filled) / 2:  # otherwise it is a column of names
-            for code in common[np.argsort(-counts[common], kind="stable")][:6]:
+            for code in common[np.argsort(-counts[common], kind="stable")][:MOST_CATEGORIES]:
                 shares = np.where(np.isnan(values), np.nan, values == code)
                 yield Measure(name, table.texts[0][code], shares)
 

@@ -31,9 +31,10 @@ def label_view(atlas: Atlas, labels: np.ndarray, names: list[str], named: bool) 
     view = {
         "labels": labels.tolist(),
         "names": [layout.shorten(name) for name in names],
-        "colours": layout.colours(atlas.grid, labels, len(names)),
+        "colours": layout.PALETTE,
     }
     if named:
+        view["colours"] = layout.tints(atlas.grid, labels, len(names))
         sides = (UNIT * layout.borders(atlas.grid, labels)).round().astype(int)
         view["borders"] = "".join(f"M{a} {b}l{c - a} {d - b}" for (a, b), (c, d) in sides.tolist())
         view["captions"] = [

@@ -9,9 +9,11 @@ from kohonet.layers.grid import Grid
 # Okabe and Ito's colours, which stay distinct under every common kind of colour blindness.
 # Grey stands for their black, on which a name could not be read.
 PALETTE = ["#56B4E9", "#E69F00", "#009E73", "#CC79A7", "#F0E442", "#0072B2", "#D55E00", "#8C8C8C"]
-NO_ROWS = "#EFEFEF"
+# Paler, as ground for the names that tell patches apart where colours cannot.
+TINTS = ["#ABDAF4", "#F5D28C", "#8CD3C0", "#E8C3D7", "#F8F3AA", "#86B4D4", "#EBAF80", "#C4C4C4"]
+NO_ROWS = "#F3F3F3"
 INK = "#1D2733"
-LINES_ACROSS = 38  # a map is as wide as this many captions are high
+LINES_ACROSS = 42  # a map is as wide as this many captions are high
 
 
 def shorten(text: object, most: int = 40) -> str:
@@ -40,31 +42,37 @@ def borders(grid: Grid, labels: np.ndarray) -> np.ndarray:
     return (start + end)[:, None] / 2 + half_side[:, None] * [[-1], [1]]
 
 
-def colours(grid: Grid, labels: np.ndarray, n_labels: int) -> list[str]:
-    """A colour for each label. Past the palette they repeat, as seldom as may be side by side."""
-    if n_labels <= len(PALETTE):
-        return PALETTE[:n_labels]
+def tints(grid: Grid, labels: np.ndarray, n_labels: int) -> list[str]:
+    """A pale colour for each label. They repeat, but as seldom as may be side by side."""
     first, second = (labels[cells] for cells in grid.edges())
     chosen = np.full(n_labels + 1, len(PALETTE))  # none yet; the last stands for label -1
     for label in np.argsort(-np.bincount(labels + 1, minlength=n_labels + 1)[1:], kind="stable"):
         beside = np.bincount(chosen[second[first == label]], minlength=len(PALETTE) + 1)
         chosen[label] = np.lexsort((np.bincount(chosen)[:-1], beside[:-1]))[0]
-    return [PALETTE[number] for number in chosen[:-1]]
+    return [TINTS[number] for number in chosen[:-1]]
 
 
 def captions(grid: Grid, labels: np.ndarray, names: list[str]) -> list[tuple[float, float, str]]:
-    """Where to write names on patches of one label: larger patches first, and none overlapping."""
+    """Where to write names: in every cell if they fit, or else on patches of one label.
+
+    Larger patches come first, and no names overlap.
+    """
+    height, points = caption_height(grid), centres(grid)
+    if len(names) > len(PALETTE) and height * max(1.2, 0.7 * max(map(len, names))) < 1:
+        cells = zip(points.tolist(), labels, strict=True)
+        return [(across, down, names[label]) for (across, down), label in cells if label >= 0]
     first, second = _side_by_side(grid)
     same = labels[first] == labels[second]
     links = coo_array((np.ones(same.sum()), (first[same], second[same])), (len(grid),) * 2)
     patches = connected_components(links, directed=False)[1]
-    height, points = caption_height(grid), centres(grid)
     placed: list[tuple[float, float, str]] = []
     for patch in np.argsort(-np.bincount(patches, labels >= 0), kind="stable")[:300]:
         cells = np.flatnonzero(patches == patch)
         if labels[cells[0]] < 0:
             break
         text = shorten(names[labels[cells[0]]], 14)
+        if len(cells) == 1 and any(text == other for _, _, other in placed):
+            continue
         own = points[cells]
         across, down = own[np.linalg.norm(own - own.mean(axis=0), axis=1).argmin()]
         margin = max(0, 0.3 * height * len(text) - 0.5)

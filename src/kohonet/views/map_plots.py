@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.patheffects import withStroke
 
 from kohonet.analysis.atlas import Classes, tally
 from kohonet.layers.grid import Grid
@@ -156,12 +155,11 @@ def _draw_cells(ax: Axes, grid: Grid, sizes: Any = 1, **style: Any) -> PolyColle
 def _draw_labels(
     ax: Axes, grid: Grid, labels: np.ndarray, names: list[str], named: bool
 ) -> list[str]:
-    colours = layout.colours(grid, labels, len(names))
+    colours = layout.tints(grid, labels, len(names)) if named else layout.PALETTE[: len(names)]
     _draw_cells(ax, grid, facecolors=np.array([*colours, layout.NO_ROWS])[labels])
     if named:
         sides = list(layout.borders(grid, labels))
         ax.add_collection(LineCollection(sides, colors="white", linewidths=2, capstyle="round"))
-        halo = [withStroke(linewidth=2, foreground="white")]
         for across, down, text in layout.captions(grid, labels, names):
-            ax.text(across, down, literal(text), ha="center", va="center", path_effects=halo)
+            ax.text(across, down, literal(text), ha="center", va="center_baseline", size=8)
     return colours

@@ -17,7 +17,7 @@ function element(tag, attributes, ...children) {
 const swatch = (colour) => element("i", { class: "swatch", style: `background: ${colour}` });
 const key = (colour, text) => element("span", {}, swatch(colour), text);
 const note = (text) => element("p", { class: "quiet" }, text);
-const count = (number) => number.toLocaleString("en");
+const counted = (rows) => `${rows ? rows.toLocaleString("en") : "no"} row${rows === 1 ? "" : "s"}`;
 const place = (cell) => ["x", "y"].map((axis) => cells[cell].getAttribute(axis));
 
 function spell(view, step) {
@@ -40,8 +40,8 @@ function paint(colours, legend, marks = regionMarks()) {
 }
 
 const borders = (view, kind) => element("path", { d: view.borders, class: kind });
-const captions = (view) => view.captions.map(([x, y, text]) => element("text", { x, y }, text));
-const regionMarks = () => (data.regions ? [borders(data.regions, "dark"), ...captions(data.regions)] : []);
+const captions = (view, kind) => view.captions.map(([x, y, text]) => element("text", { x, y, class: kind }, text));
+const regionMarks = () => (data.regions ? [borders(data.regions, "dark"), ...captions(data.regions, "dark")] : []);
 
 function paintNumbers(view, blank = "too few rows") {
   const known = view.steps.filter((step) => step !== null), low = Math.min(...known), high = Math.max(...known);
@@ -63,7 +63,7 @@ function paintClasses() {
   const legend = repeats ? ["Colours repeat, so read the names on the map."] : view.names.map((name, i) => key(view.colours[i], name));
   if (view.labels.includes(-1)) legend.push(key(NO_ROWS, UNLABELLED));
   const outlines = data.regions ? [borders(data.regions, "dark")] : [];
-  paintLabels(view, legend, repeats ? [borders(view, "light"), ...outlines, ...captions(view)] : [...dots, ...regionMarks()]);
+  paintLabels(view, legend, repeats ? [borders(view, "light"), ...outlines, ...captions(view, "light")] : [...dots, ...regionMarks()]);
 }
 
 function classesOf(cell) {
@@ -80,7 +80,7 @@ function paintShare(label) {
 // Each choice is [its name, what it means, how to paint it].
 const choices = {
   Overview: [
-    data.classes && ["Class", "A cell has the colour of its commonest class." + (data.classes.captions ? "" : " A dot is as large as the other classes' share, and coloured as the runner-up."), paintClasses],
+    data.classes && ["Class", "A cell has the colour of its commonest class." + (data.classes.captions ? " To see all of one class, choose its share above." : " A dot is as large as the other classes' share, and coloured as the runner-up."), paintClasses],
     data.regions && ["Region", "Groups of similar cells, described below.", () => paintLabels(data.regions, [])],
     data.mistakes && ["Mistakes", "The share of held-out rows, in and around each cell, that got a wrong answer.", () => paintNumbers(data.mistakes)],
     ["Number of rows", "How many rows fall in each cell.", () => paintNumbers({ steps: data.hits.map((rows) => rows || null), base: 0, power: 0 }, "no rows")],
@@ -110,14 +110,16 @@ function classSection(cell) {
   const listed = classesOf(cell), rest = total - listed.reduce((sum, [, rows]) => sum + rows, 0);
   const lines = listed.map(([label, rows]) => [key(view.colours[label], view.names[label]), rows]);
   lines.push(["others", rest], ["no label", data.hits[cell] - total]);
-  return section("Classes", table(lines.filter(([, rows]) => rows).map(([name, rows]) => [name, count(rows)])));
+  return section("Classes", table(lines.filter(([, rows]) => rows).map(([name, rows]) => [name, counted(rows)])));
 }
 
 function prototypeSection(cell) {
   const lines = [...Map.groupBy(data.measures, (view) => view.column)].map(([column, views]) => {
     const top = views.reduce((best, view) => (view.steps[cell] > best.steps[cell] ? view : best));
     const step = top.steps[cell], value = spell(top, step);
-    return [column, top.category === null || step === null ? value : step ? `${top.category} (${value})` : "a rarer category"];
+    if (top.category === null || step === null) return [column, value];
+    const unnamed = views.reduce((rest, view) => rest - view.steps[cell], 100);
+    return [column, step >= unnamed ? `${top.category} (${value})` : "mostly rarer categories"];
   });
   return lines.length ? section("Prototype", note("The average in and around this cell."), table(lines)) : [];
 }
@@ -134,7 +136,7 @@ function choose(cell) {
   chosen = cell;
   const [x, y] = place(cell), rows = data.hits[cell];
   for (const [name, value] of Object.entries({ x, y, visibility: "visible" })) byId("chosen").setAttribute(name, value);
-  const title = `${data.numbered ? `Cell ${cell}` : "This cell"}: ${rows ? count(rows) : "no"} row${rows === 1 ? "" : "s"}`;
+  const title = `${data.numbered ? `Cell ${cell}` : "This cell"}: ${counted(rows)}`;
   const region = data.regions ? [note(`In region ${data.regions.labels[cell]}`)] : [];
   byId("cell").replaceChildren(element("h3", {}, title), ...region, ...classSection(cell), ...typicalSection(cell), ...prototypeSection(cell));
 }
