@@ -1,6 +1,6 @@
 """Why a classifier answered as it did: by the user's columns, and by its prototypes."""
 
-from dataclasses import dataclass
+from copy import copy
 from functools import cached_property, partial
 from typing import Any
 
@@ -9,40 +9,61 @@ import pandas as pd
 from scipy.special import expit
 
 from kohonet.analysis.attribution import Odds, attribute, sum_by
-from kohonet.analysis.votes import cast_votes, find_neighbourhoods
+from kohonet.analysis.votes import Neighbourhoods
 from kohonet.estimators.base import Classifier, PrototypeClassifier
 from kohonet.layers.base import Chain
-from kohonet.layers.encoder import Encoder
 from kohonet.tables.table import as_tabular
 from kohonet.training.sources import is_in_memory
 
 PRINTED_ROWS = 3
 PRINTED_COLUMNS = 5
+FAINTEST_VOTE = 0.005  # would print as zero
 LONGEST_TEXT = 40
 
 
-@dataclass(frozen=True, repr=False, eq=False)
+def explain(model: Classifier, X: Any) -> "Explanation":
+    """Explain a fitted classifier's answer for each row of X, from the network that gives it."""
+    if not isinstance(model, Classifier):
+        name = type(model).__name__
+        raise ValueError(f"Only kohonet's classifiers can be explained, not a {name}.")
+    if not is_in_memory(X):
+        raise ValueError("explain needs its rows in memory; give it a sample, or one block.")
+    return Explanation(copy(model), as_tabular(X))  # a later fit must not change the votes
+
+
 class Explanation:
-    """Frames with a row for each of X's, but for `neighbourhoods` and `prototypes`.
+    """The reasons for a table's answers. A `row` argument is a position, from 0.
 
     Attributes
     ----------
-    rows : X.
-    answers : `prediction`, its `probability` and `log_odds`, and the `baseline`: that class's
-        log-odds for the typical row, whose numbers are means and whose categories are shares.
+    rows : X, as a frame.
+    answers : each row's `prediction`, its `probability` and `log_odds`, and the `baseline`: that
+        class's log-odds for the typical row, whose numbers are means and categories are shares.
     contributions : shaped like X. What a cell added to the log-odds by differing from the typical
         row's. Along a row they sum to `log_odds - baseline`.
-    votes : what each neighbourhood of prototypes added to the predicted class's lead over the rest.
-    neighbourhoods : the `label` that the network gives each one's prototypes, and `n_prototypes`.
-    prototypes : each neighbourhood's mean, in the user's units; text is its commonest category.
     """
 
-    rows: pd.DataFrame
-    answers: pd.DataFrame
-    contributions: pd.DataFrame
-    votes: pd.DataFrame
-    neighbourhoods: pd.DataFrame
-    prototypes: pd.DataFrame
+    def __init__(self, model: Classifier, data: pd.DataFrame | np.ndarray) -> None:
+        network, encoder = model._network(), model.encoder_
+        rows = pd.DataFrame(data, copy=False)
+        # Where the model's columns are in X, which may hold others, or another order.
+        positions = pd.DataFrame([range(rows.shape[1])], columns=rows.columns)
+        self._model, self._homes = model, np.asarray(encoder.select(positions))[0]
+        if isinstance(data, np.ndarray):
+            rows.columns = pd.Index(encoder.columns)
+
+        homes = self._homes[encoder.sources]
+        work = partial(_explain_block, network, encoder.means, homes, rows.shape[1])
+        found = model._map_rows(data, work, 10 * network.n_weights, 4 * network.width)
+        chosen, log_odds, baseline = found[:, :3].T
+        answers = {
+            "prediction": model.classes_[chosen.astype(int)],
+            "probability": expit(log_odds),
+            "log_odds": log_odds,
+            "baseline": baseline,
+        }
+        self.rows, self.answers = rows, pd.DataFrame(answers, rows.index)
+        self.contributions = pd.DataFrame(found[:, 3:], rows.index, rows.columns, copy=False)
 
     @cached_property
     def importances(self) -> pd.Series:
@@ -50,121 +71,103 @@ class Explanation:
         sizes = self.contributions.abs().sum()
         return (sizes / (sizes.sum() or 1)).sort_values(ascending=False, kind="stable")
 
+    @cached_property
+    def neighbourhoods(self) -> pd.DataFrame:
+        """A row a neighbourhood: the `label` that the network gives it, and `n_prototypes`."""
+        if self._voters is None:
+            return pd.DataFrame(columns=["label", "n_prototypes"])
+        return self._voters.table()
+
+    @cached_property
+    def prototypes(self) -> pd.DataFrame:
+        """A row a neighbourhood: its mean in the user's units, or its commonest category."""
+        columns = self.rows.columns[self._homes]
+        if self._voters is None:
+            return pd.DataFrame(columns=columns)
+        return self._voters.means().set_axis(columns, axis=1)
+
+    @cached_property
+    def votes(self) -> pd.DataFrame:
+        """What each neighbourhood added to each row's answer, in log-odds; below 0 is against."""
+        return self._votes(self.rows)
+
     def top_columns(self, row: int = 0, n: int = PRINTED_COLUMNS) -> pd.DataFrame:
-        """A row's largest contributions, each beside its cell as text. `row` is a position."""
-        if not -len(self.rows) <= row < len(self.rows):
-            raise ValueError(
-                f"There is no row {row}: positions run from 0 to {len(self.rows) - 1}."
-            )
-        shares = self.contributions.iloc[row]
+        """A row's largest contributions, each beside its cell as text."""
+        shares = self.contributions.iloc[self._position(row)]
         places = np.argsort(-shares.abs().to_numpy(), kind="stable")[:n]
         values = [_shown(self.rows.iat[row, place]) for place in places]
         return pd.DataFrame({"value": values, "contribution": shares.iloc[places]})
 
+    def top_neighbourhoods(self, row: int = 0, n: int = 2) -> pd.DataFrame:
+        """The `n` loudest for a row's answer, then against: a `vote` and a `portrait` each."""
+        votes = self._votes(self.rows.iloc[[self._position(row)]]).iloc[0].astype(float)
+        votes = votes[votes.abs() >= FAINTEST_VOTE]
+        votes = pd.concat([votes[votes > 0].nlargest(n), votes[votes < 0].nsmallest(n)])
+        columns = [name for name in self.top_columns(row, 3).index if name in self.prototypes]
+        portraits = [self._portrait(neighbourhood, columns) for neighbourhood in votes.index]
+        return pd.DataFrame({"vote": votes, "portrait": portraits})
+
     def describe(self, row: int = 0) -> str:
-        """One row's answer and its reasons, in a few lines. `row` is a position."""
+        """One row's answer and its reasons, in a few lines."""
         top = self.top_columns(row)
-        label, probability, log_odds, baseline = (
-            cells.iat[row] for _, cells in self.answers.items()
-        )
-        lines = [
-            f"Row {_shown(self.rows.index[row])}: {_shown(label)}, probability {probability:.3f} "
-            f"(log-odds {log_odds:+.2f})",
-            f"  {baseline:+7.2f}  a typical row",
-        ]
-        lines += [
-            f"  {share:+7.2f}  {_shown(name)} = {cell}" for name, cell, share in top.itertuples()
-        ]
-        if others := self.contributions.shape[1] - len(top):
+        label, probability, log_odds, baseline = (self.answers[n].iat[row] for n in self.answers)
+        terms = [(baseline, "a typical row")]
+        terms += [(share, f"{_shown(name)} = {cell}") for name, cell, share in top.itertuples()]
+        if others := self.rows.shape[1] - len(top):
             rest = log_odds - baseline - top["contribution"].sum()
-            lines.append(f"  {rest:+7.2f}  {_counted(others, 'other column')}")
-        columns = [name for name in top.index if name in self.prototypes][:3]
-        for side, votes in (("for", self.votes.iloc[row]), ("against", -self.votes.iloc[row])):
-            shares = votes[votes > 0] / self.votes.iloc[row].abs().sum()
-            if len(loudest := shares[shares >= 0.005].nlargest(2)):
-                lines.append(f"  Prototypes {side} ({shares.sum():.0%} of the votes):")
-            lines += [f"  {v:7.0%}  {self._portrait(at, columns)}" for at, v in loudest.items()]
-        return "\n".join(lines)
-
-    def _portrait(self, neighbourhood: Any, columns: list[Any]) -> str:
-        label, count = (cells[neighbourhood] for _, cells in self.neighbourhoods.items())
-        cells = [
-            f"{_shown(c)} = {_shown(self.prototypes.at[neighbourhood, c], 3)}" for c in columns
+            terms.append((rest, _counted(others, "other column")))
+        lines = [
+            f"Row {_shown(self.rows.index[row])}: {_shown(label)}, probability {probability:.3f}",
+            f"  Its log-odds, {log_odds:+z.2f}, are the sum of",
+            *(f"  {term:+z7.2f}  {text}" for term, text in terms),
         ]
-        return f"{count} of class {_shown(label)} around {', '.join(cells)}"
-
-    def describe_importances(self) -> str:
-        top = self.importances.head(2 * PRINTED_COLUMNS)
-        lines = [f"Columns that matter, over {_counted(len(self.rows), 'row')}:"]
-        lines += [f"  {share:7.1%}  {_shown(name)}" for name, share in top.items()]
-        if len(rest := self.importances.iloc[len(top) :]):
-            lines.append(f"  {rest.sum():7.1%}  {_counted(len(rest), 'other column')}")
+        if len(voices := self.top_neighbourhoods(row)):
+            lines.append("  Prototypes that spoke most for it (+) and against (-)")
+            lines += [f"  {vote:+7.2f}  {text}" for _, vote, text in voices.itertuples()]
         return "\n".join(lines)
-
-    def __repr__(self) -> str:
-        parts = [self.describe_importances()] * (len(self.rows) > 1)
-        parts += map(self.describe, range(min(len(self.rows), PRINTED_ROWS)))
-        return "\n\n".join(parts)
 
     def plot(self, row: int | None = None, ax: Any = None) -> Any:
         """Draw one row's reasons or, without a row, the columns that matter."""
         from kohonet.views import plot_explanation, plot_importances
 
-        return plot_importances(self, ax=ax) if row is None else plot_explanation(self, row, ax=ax)
+        if row is None:
+            return plot_importances(self, ax=ax)
+        return plot_explanation(self, row, ax=ax)
 
+    def __repr__(self) -> str:
+        top = self.importances.head(2 * PRINTED_COLUMNS)
+        lines = [f"Columns that matter, over {_counted(len(self.rows), 'row')}"]
+        lines += [f"  {share:7.1%}  {_shown(name)}" for name, share in top.items()]
+        if len(rest := self.importances.iloc[len(top) :]):
+            lines.append(f"  {rest.sum():7.1%}  {_counted(len(rest), 'other column')}")
+        stories = [self.describe(row) for row in range(min(len(self.rows), PRINTED_ROWS))]
+        return "\n\n".join(["\n".join(lines), *stories] if len(self.rows) > 1 else stories)
 
-def explain(model: Classifier, X: Any) -> Explanation:
-    """Explain a fitted classifier's answer for each row of X, from the network that gives it."""
-    if not isinstance(model, Classifier):
-        raise ValueError(
-            f"explain takes one of kohonet's classifiers, not a {type(model).__name__}."
-        )
-    if not is_in_memory(X):
-        raise ValueError(
-            "explain needs its rows in memory; give it a sample, or a block at a time."
-        )
-    network, encoder, data = model._network(), model.encoder_, as_tabular(X)
-    rows = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data, copy=False)
-    homes = _homes(rows, encoder)
-    if isinstance(data, np.ndarray):
-        rows.columns = pd.Index(encoder.columns)
-    members, neighbourhoods, prototypes = _neighbourhoods(model)
+    @cached_property
+    def _voters(self) -> Neighbourhoods | None:
+        return Neighbourhoods(self._model) if isinstance(self._model, PrototypeClassifier) else None
 
-    work = partial(_explain_block, network, encoder.means, homes[encoder.sources], rows.shape[1])
-    cost, width = 10 * network.n_weights, 4 * network.width
-    found = model._map_rows(data, partial(work, members), cost, width)
-    (chosen, log_odds, baseline), shares = found[:, :3].T, found[:, 3:]
-    answers = {
-        "prediction": model.classes_[chosen.astype(int)],
-        "probability": expit(log_odds),
-        "log_odds": log_odds,
-        "baseline": baseline,
-    }
-    return Explanation(
-        rows,
-        pd.DataFrame(answers, rows.index),
-        pd.DataFrame(shares[:, : rows.shape[1]], rows.index, rows.columns, copy=False),
-        pd.DataFrame(shares[:, rows.shape[1] :], rows.index, neighbourhoods.index, copy=False),
-        neighbourhoods,
-        prototypes.set_axis(rows.columns[homes], axis=1),
-    )
+    def _votes(self, rows: pd.DataFrame) -> pd.DataFrame:
+        if self._voters is None:
+            return pd.DataFrame(index=rows.index)
+        return pd.DataFrame(self._voters.votes(rows), rows.index, self._voters.index)
 
+    def _portrait(self, neighbourhood: int, columns: list[Any]) -> str:
+        label, count = (cells[neighbourhood] for _, cells in self.neighbourhoods.items())
+        cells = [(name, self.prototypes.at[neighbourhood, name]) for name in columns]
+        place = ", ".join(f"{_shown(name)} = {_shown(cell, 3)}" for name, cell in cells)
+        return f"{count} of class {_shown(label)} {'around' if count > 1 else 'at'} {place}"
 
-def _homes(rows: pd.DataFrame, encoder: Encoder) -> np.ndarray:
-    """Where each of the model's columns is in X, which may hold others, or another order."""
-    positions = pd.DataFrame([range(rows.shape[1])], columns=rows.columns)
-    return np.asarray(encoder.select(positions))[0]
+    def _position(self, row: int) -> int:
+        if not -len(self.rows) <= row < len(self.rows):
+            raise ValueError(f"There is no row {row}; positions go from 0 to {len(self.rows) - 1}.")
+        return row
 
 
 def _explain_block(
-    network: Chain,
-    typical: np.ndarray,
-    homes: np.ndarray,
-    n_columns: int,
-    members: np.ndarray,
-    features: np.ndarray,
+    network: Chain, typical: np.ndarray, homes: np.ndarray, n_columns: int, features: np.ndarray
 ) -> np.ndarray:
-    """For each row: its class, log-odds and baseline, then contributions, then votes."""
+    """For each row: its class, log-odds and baseline, then its contributions."""
     scores, start = network.forward(features), typical[None].astype(np.float32)
     chosen = scores.argmax(axis=1)
     here, there = Odds(scores, chosen), Odds(network.forward(start), chosen)
@@ -173,38 +176,11 @@ def _explain_block(
     # The network works in float32; its rounding is shared out too, so that the sum holds.
     sizes, rounding = np.abs(shares), here.log_odds - there.log_odds - shares.sum(axis=1)
     shares += sizes * (rounding / np.maximum(sizes.sum(axis=1), 1e-30))[:, None]
-    parts = [chosen, here.log_odds, there.log_odds, shares]
-    if len(members):
-        votes = cast_votes(network.layers, features, here.slope(here))
-        parts.append(sum_by(members, votes, members.max() + 1))
-    return np.column_stack(parts)
-
-
-def _neighbourhoods(model: Classifier) -> tuple[np.ndarray, pd.DataFrame, pd.DataFrame]:
-    """Each prototype's neighbourhood; each neighbourhood's label and size; and its mean."""
-    encoder, network = model.encoder_, model.network_
-    positions, labels, members = np.empty((0, len(encoder.means))), *np.empty((2, 0), int)
-    if isinstance(model, PrototypeClassifier):
-        positions = model.prototypes_
-        features = (positions - encoder.offset[encoder.sources]) * encoder.gain[encoder.sources]
-        features = np.where(encoder.gain[encoder.sources] == 0, 0, features).astype(np.float32)
-        features = features if encoder.ranks is None else encoder.ranks.forward(features)
-        labels = network.forward(features).argmax(axis=1)
-        members = find_neighbourhoods(network, labels)
-    _, firsts, counts = np.unique(members, return_index=True, return_counts=True)
-    means = pd.DataFrame(positions).groupby(members).mean().to_numpy()
-    columns = [
-        means[:, start]
-        if known is None
-        else np.take(known, np.nan_to_num(means[:, start : start + len(known)]).argmax(axis=1))
-        for start, known in zip(encoder.starts, encoder.categories, strict=True)
-    ]
-    index = pd.RangeIndex(len(counts), name="neighbourhood")
-    sizes = pd.DataFrame({"label": model.classes_[labels[firsts]], "n_prototypes": counts}, index)
-    return members, sizes, pd.DataFrame(dict(enumerate(columns)), index)
+    return np.column_stack([chosen, here.log_odds, there.log_odds, shares])
 
 
 def _shown(value: Any, digits: int = 6) -> str:
+    """On one short line. A number keeps its whole part, however few the digits."""
     if pd.isna(value) is True:
         return "empty"
     if isinstance(value, float | np.floating):

@@ -9,11 +9,12 @@ from functools import singledispatch
 
 import numpy as np
 
+from kohonet.kernels.cmeans import NEAREST
 from kohonet.kernels.secants import sum_changes
 from kohonet.layers.activation import Activation, GroupMean
 from kohonet.layers.base import Chain, Layer, Sum
 from kohonet.layers.dense import Dense, Relu
-from kohonet.layers.fuzzy import NEAREST, Membership
+from kohonet.layers.fuzzy import Membership
 from kohonet.layers.kohonen import Kohonen
 from kohonet.layers.linear import Linear
 from kohonet.layers.radial import Radial

@@ -1,9 +1,17 @@
-"""What each prototype adds to an answer, and the neighbourhoods by which that is summed."""
+"""What each prototype adds to an answer, summed by neighbourhood."""
+
+import math
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy.linalg import cho_factor, cho_solve
 
-from kohonet.analysis.attribution import attribute, sum_by, without_linear_end
+from kohonet.analysis.attribution import Odds, attribute, sum_by, without_linear_end
+from kohonet.estimators.base import PrototypeClassifier
 from kohonet.layers.base import Chain, Layer, Sum
+from kohonet.layers.encoder import Encoder
 from kohonet.layers.fuzzy import Membership
 from kohonet.layers.grid import Grid
 from kohonet.layers.kohonen import Kohonen
@@ -12,18 +20,86 @@ from kohonet.training.kohonen import Schedule, train_kohonen
 from kohonet.training.rows import Batch
 from kohonet.training.starts import sampled_start
 
-FEWEST_NEIGHBOURHOODS = 8  # about; many classes get two each
+FEWEST_NEIGHBOURHOODS = 12  # up to this many prototypes, each is its own
 
 
-def cast_votes(layers: list[Layer], inputs: np.ndarray, slope: np.ndarray) -> np.ndarray:
-    """Each prototype's share of `slope . outputs`, over what a silent layer would give.
+class Neighbourhoods:
+    """Prototypes that the network gives one class, and that are near in its own metric."""
 
-    Where branches hold the same prototypes, their votes add up.
+    def __init__(self, model: PrototypeClassifier) -> None:
+        self.model, self.network = model, model.network_
+        features = _encoded(model.encoder_, model.prototypes_)
+        self.labels = self.network.forward(features).argmax(axis=1)
+        layers = [leaf for leaf in self.network.leaves() if isinstance(leaf, Kohonen | Radial)]
+        self.members = _group(layers[-1].place(layers[-1].prototypes), self.labels)
+        self.index = pd.RangeIndex(self.members.max() + 1, name="neighbourhood")
+
+    def table(self) -> pd.DataFrame:
+        _, firsts, counts = np.unique(self.members, return_index=True, return_counts=True)
+        labels = self.model.classes_[self.labels[firsts]]
+        return pd.DataFrame({"label": labels, "n_prototypes": counts}, self.index)
+
+    def means(self) -> pd.DataFrame:
+        """In the user's units, with a text column as its commonest category."""
+        encoder = self.model.encoder_
+        means = sum_by(self.members, self.model.prototypes_.T, len(self.index))
+        by_column = np.split(means / np.bincount(self.members), encoder.starts[1:])
+        columns = [
+            values[0] if known is None else np.take(known, values.argmax(axis=0))
+            for values, known in zip(by_column, encoder.categories, strict=True)
+        ]
+        return pd.DataFrame(dict(enumerate(columns)), self.index)
+
+    def votes(self, X: Any) -> np.ndarray:
+        """Each one's part in the lead of a row's class over its rivals, weighed by their odds."""
+        blends = self._blends
+
+        def work(features: np.ndarray) -> np.ndarray:
+            scores = self.network.forward(features)
+            odds = Odds(scores, scores.argmax(axis=1))
+            votes = _cast(self.network.layers, features, odds.slope(odds), blends)
+            return sum_by(self.members, votes.astype(np.float64), len(self.index))
+
+        cost = 4 * self.network.n_weights + len(blends) * len(self.members) ** 2
+        return self.model._map_rows(X, work, cost, self.network.width)
+
+    @cached_property
+    def _blends(self) -> dict[int, "_Blend"]:
+        return {
+            id(leaf): _Blend(leaf) for leaf in self.network.leaves() if isinstance(leaf, Radial)
+        }
+
+
+class _Blend:
+    """A radial layer's outputs, rewritten as a blend of what is said at each prototype.
+
+    Its own weights are large and cancel, so the same few would be loudest for every row. With K
+    the prototypes' activations of each other plus the identity, `a W = (a / K) (K W)` exactly,
+    and the blend `a / K` is concentrated on the prototypes around the row.
+    """
+
+    def __init__(self, layer: Radial) -> None:
+        overlaps = layer.activations(layer.prototypes)
+        overlaps[np.diag_indices_from(overlaps)] += 1
+        self.layer, self.opinions = layer, layer.weights @ overlaps
+        self.factor = cho_factor(overlaps.T, overwrite_a=True, check_finite=False)
+
+    def votes(self, inputs: np.ndarray, slope: np.ndarray) -> np.ndarray:
+        blend = cho_solve(self.factor, self.layer.activations(inputs).T, check_finite=False).T
+        return blend * (slope @ self.opinions)
+
+
+def _cast(
+    layers: list[Layer], inputs: np.ndarray, slope: np.ndarray, blends: dict[int, _Blend]
+) -> np.ndarray:
+    """Each prototype's share of `slope . outputs`, beyond what silent prototypes would give.
+
+    Branches hold the same prototypes, so their votes add up.
     """
     layers, slope = without_linear_end(layers, slope)
     match layers:
         case [Radial() as radial]:
-            return radial.activations(inputs) * (slope @ radial.weights)
+            return blends[id(radial)].votes(inputs, slope)
         case [Kohonen() as kohonen, response, *head]:
             voices = response.forward(kohonen.forward(inputs))
             votes = attribute(head, np.zeros_like(voices[:1]), voices, slope)
@@ -31,27 +107,32 @@ def cast_votes(layers: list[Layer], inputs: np.ndarray, slope: np.ndarray) -> np
                 return sum_by(response.centres.argmin(axis=1), votes, kohonen.n_neurons)
             return votes
         case [Sum(branches)]:
-            return np.sum([cast_votes([each], inputs, slope) for each in branches], axis=0)
+            return np.sum([_cast([each], inputs, slope, blends) for each in branches], axis=0)
         case [Chain(inner), *rest]:
-            return cast_votes([*inner, *rest], inputs, slope)
-    return cast_votes(layers[1:], layers[0].forward(inputs), slope)
+            return _cast([*inner, *rest], inputs, slope, blends)
+    return _cast(layers[1:], layers[0].forward(inputs), slope, blends)
 
 
-def find_neighbourhoods(network: Layer, labels: np.ndarray) -> np.ndarray:
-    """Each prototype's neighbourhood: those of its label that lie near it in the learned metric."""
-    layer = [leaf for leaf in network.leaves() if isinstance(leaf, Kohonen | Radial)][-1]
-    places, rng = layer.place(layer.prototypes), np.random.default_rng(0)
-    share = max(FEWEST_NEIGHBOURHOODS, 2 * len(set(labels))) / len(places)
-    found = np.empty(len(places), int)
+def _encoded(encoder: Encoder, positions: np.ndarray) -> np.ndarray:
+    """The reverse of `Encoder.decode`."""
+    offset, gain = encoder.offset[encoder.sources], encoder.gain[encoder.sources]
+    features = np.where(gain == 0, 0, (positions - offset) * gain).astype(np.float32)
+    return features if encoder.ranks is None else encoder.ranks.forward(features)
+
+
+def _group(places: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Cluster each label's prototypes, into about the root of their whole number."""
+    share = max(FEWEST_NEIGHBOURHOODS, math.isqrt(len(places))) / len(places)
+    found, rng = labels * len(places), np.random.default_rng(0)
     for label in np.unique(labels):
         own = places[labels == label]
-        found[labels == label] = label * len(places) + _cluster(own, round(share * len(own)), rng)
+        found[labels == label] += _cluster(own, math.ceil(share * len(own)), rng)
     return np.unique(found, return_inverse=True)[1]
 
 
 def _cluster(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    if count < 2 or count >= len(points):
-        return np.arange(len(points)) * (count >= 2)
+    if count >= len(points):
+        return np.arange(len(points))
     batch = Batch(points, np.full(len(points), -1), np.ones(len(points), np.float32))
     start = Kohonen(sampled_start(batch, count, rng))
     trained = train_kohonen(batch, start, Grid(1, count), Schedule(10, 0, 0), rng)

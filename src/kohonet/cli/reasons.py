@@ -41,7 +41,7 @@ def print_reasons(model: Any, source: Source, numbers: list[int], plot: Path | N
     frame = _read_rows(model, source, numbers)
     found = explain(model, frame)
     if plot:
-        figure = found.plot(0 if numbers else None)
+        figure = found.plot(0 if numbers else None).figure
         with replacing(plot) as draft:
             figure.savefig(draft, format=plot.suffix[1:] or "png", bbox_inches="tight")
     print("\n\n".join(map(found.describe, range(len(frame)))) if numbers else found)

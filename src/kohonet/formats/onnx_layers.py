@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from kohonet.formats.onnx_graph import Tensor
+from kohonet.kernels.cmeans import NEAREST
 from kohonet.layers.activation import Activation, GroupMean
 from kohonet.layers.base import Chain, Layer, Sum
 from kohonet.layers.dense import Dense, Relu
-from kohonet.layers.fuzzy import NEAREST, FuzzySets, Membership
+from kohonet.layers.fuzzy import FuzzySets, Membership
 from kohonet.layers.kohonen import TINY, Kohonen
 from kohonet.layers.linear import Linear
 from kohonet.layers.radial import Radial
@@ -102,7 +103,7 @@ def _group_mean(layer: GroupMean, inputs: Tensor) -> Tensor:
 
 @forward.register
 def _membership(layer: Membership, inputs: Tensor) -> Tensor:
-    distances = forward(Kohonen(layer.centres), inputs).op("Max", NEAREST)
+    distances = forward(Kohonen(layer.centres), inputs).op("Max", _single(NEAREST))
     shares = (distances.least() / distances).op("Pow", _single(2 / (layer.fuzziness - 1)))
     return shares / shares.total()
 
