@@ -191,6 +191,12 @@ def test_columns_are_matched_by_name(run, fitted, flowers):
     assert "did not learn: 90, in 'soil'" in predict(run, flowers.assign(soil="лёсс")).err
 
 
+def test_a_lone_column_is_not_split(run, fitted):
+    fitted(pd.DataFrame({"town": ["New York", "New Delhi"] * 9, "y": ["us", "in"] * 9}))
+    answers = predict(run, pd.DataFrame({"town": ["New Delhi", "New York"]})).table
+    assert answers["prediction"].tolist() == ["in", "us"]
+
+
 def test_a_libsvm_row_may_omit_its_last_features(run):
     rows = [f"{'+-'[row % 2]}1 {1 + 2 * (row % 2)}:{1 + row % 3}\n" for row in range(30)]
     Path("train").write_text("".join(rows))

@@ -134,7 +134,7 @@ def _describe_target(table: "TrainingTable") -> None:
     if (unlabelled := labels.isna().mean()) > 0:
         print(f"Without a label: {round(unlabelled * table.n_rows):,} rows ({unlabelled:.1%}).")
     if not table.streamed and len(lone := counts.index[counts == 1]):
-        remark(f"Only one row has the label {listed(lone.tolist(), 5)}; is that a slip?")
+        remark(f"Labels with only one row, which may be slips: {listed(lone.tolist(), 5)}.")
     if "NA" in counts.index:
         remark("'NA' counts as a class; to mark a row as unlabelled, leave its label empty.")
     if telling := giveaways(table.X, labels):

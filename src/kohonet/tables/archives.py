@@ -67,7 +67,7 @@ def _libsvm(file: TextFile) -> Loaded:
         matrix, _ = load_svmlight_file(io.BytesIO("\n".join(rows).encode()), zero_based=True)
     except (ValueError, OverflowError) as error:
         raise ValueError(f"The libsvm file cannot be read: {error}") from None
-    check_shape(*matrix.shape, MAX_DENSE_CELLS)
+    check_shape(len(rows), matrix.shape[1], MAX_DENSE_CELLS)
     first = 0 if 0 in matrix.indices else 1
     dense = matrix.toarray(order="F")
     columns = {f"feature {at}": dense[:, at] for at in range(first, dense.shape[1])}

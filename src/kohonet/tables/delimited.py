@@ -15,6 +15,7 @@ import pyarrow.csv
 
 from kohonet.tables.layout import HEAD_ROWS, find_layout
 from kohonet.tables.limits import MAX_CELL_LENGTH
+from kohonet.tables.names import folded
 from kohonet.tables.options import ReadOptions
 from kohonet.tables.source import Source, without_total
 from kohonet.tables.text import HEAD_BYTES, TextFile, holds, is_scratch, scratch_file
@@ -31,7 +32,9 @@ class Delimited(Source):
         lines = file.head[self.skip :]
         declared = re.fullmatch(r'"?sep=(.)"?\1*[\r\n]*', lines[0]) if lines else None
         self.skip += bool(declared)
-        self.separator = options.separator or (declared[1] if declared else _separator(lines))
+        is_one_column = lines and folded(lines[0].strip('"\r\n')) in map(folded, options.expected)
+        stated = declared[1] if declared else "\t" if is_one_column else None
+        self.separator = options.separator or stated or _separator(lines)
         self.runs = False
         self.runs = self._are_runs_one_separator()
 

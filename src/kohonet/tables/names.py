@@ -3,8 +3,8 @@
 import difflib
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 
 def tidy(text: str) -> str:
@@ -39,17 +39,22 @@ def is_unnamed(name: str) -> bool:
     return bool(re.fullmatch(r"unnamed \d+|Unnamed: [\d.]+|__index_level_\d+__", name))
 
 
-def matching(name: str, columns: Sequence[str]) -> str | None:
-    """The column of this name, or the only one that differs from it in case or spacing alone."""
-    if name in columns:
-        return name
-    alike = [column for column in columns if folded(column) == folded(name)]
-    return alike[0] if len(alike) == 1 else None
+def by_fold(spellings: Iterable[str]) -> dict[str, list[str]]:
+    alike = defaultdict(list)
+    for spelling in spellings:
+        alike[folded(spelling)].append(spelling)
+    return alike
+
+
+def matching(name: str, columns: Mapping[str, list[str]]) -> str | None:
+    """Among columns `by_fold`, the one of this name, or the only one that is nearly so named."""
+    alike = columns.get(folded(name), [])
+    return name if name in alike else alike[0] if len(alike) == 1 else None
 
 
 def find_column(wanted: str, columns: Sequence[str]) -> str:
     """The column with this name or, where there is none, at this position from 1."""
-    if name := matching(wanted, columns):
+    if name := matching(wanted, by_fold(columns)):
         return name
     if wanted.isdecimal() and 1 <= int(wanted) <= len(columns):
         return columns[int(wanted) - 1]

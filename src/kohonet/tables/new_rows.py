@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from kohonet.progress import remark
 from kohonet.tables.cells import Kind, as_text
-from kohonet.tables.names import folded, is_unnamed, listed, matching
+from kohonet.tables.names import by_fold, folded, is_unnamed, listed, matching
 from kohonet.tables.source import Source
-from kohonet.tables.spelling import known_spellings, respelled
+from kohonet.tables.spelling import respelled
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Known:
     """What a model knows of the table that it learned from."""
 
     kinds: Mapping[str, Kind]  # of the columns that it takes, in its order
-    categories: Mapping[str, Sequence[object]]
+    categories: Mapping[str, Sequence[str]]
     columns: Sequence[str]  # all of that table's
     has_header: bool = True
     target: str | None = None
@@ -31,7 +31,7 @@ class NewRows:
     def __init__(self, source: Source, known: Known) -> None:
         self.source, self.known = source, known
         self.homes: dict[str, str] | None = None
-        self.spellings = {name: known_spellings(texts) for name, texts in known.categories.items()}
+        self.spellings = {name: by_fold(texts) for name, texts in known.categories.items()}
 
     def read(self, cells: pa.Table, rows: Sequence[int] | None = None) -> pd.DataFrame:
         kinds = self.known.kinds
@@ -47,8 +47,8 @@ def match_columns(source: Source, cells: pa.Table, known: Known) -> dict[str, st
     """The file's column for each of the model's: by name where both have names."""
     if not (source.has_header and known.has_header) and not source.is_sparse:
         return _match_positions(source, cells, known)
-    present = set(source.columns)
-    homes = {n: n if n in present else matching(n, source.columns) for n in known.kinds}
+    present = by_fold(source.columns)
+    homes = {name: matching(name, present) for name in known.kinds}
     missing = [name for name, home in homes.items() if home is None]
     if missing and not (source.is_sparse and all(n.startswith("feature ") for n in missing)):
         raise ValueError(

@@ -1,25 +1,15 @@
 """Categories that differ only in letter case: slips of the hand, or distinct like hid and hId."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-
 import pandas as pd
 
 from kohonet.progress import remark
-from kohonet.tables.names import folded, listed
-
-
-def _by_fold(spellings: Iterable[str]) -> dict[str, list[str]]:
-    alike = defaultdict(list)
-    for spelling in spellings:
-        alike[folded(spelling)].append(spelling)
-    return alike
+from kohonet.tables.names import by_fold, folded, listed
 
 
 def usual_spellings(column: pd.Series) -> dict[str, list[str]]:
     """The column's values by their folded form, less rare variants of a common one."""
     counts = column.value_counts().to_dict()
-    usual = _by_fold(counts)
+    usual = by_fold(counts)
     slips, distinct = [], []
     for alike in usual.values():
         common, *others = alike
@@ -37,10 +27,6 @@ def usual_spellings(column: pd.Series) -> dict[str, list[str]]:
             "but each is common, so they stay apart."
         )
     return usual
-
-
-def known_spellings(categories: Iterable[object]) -> dict[str, list[str]]:
-    return _by_fold(map(str, categories))
 
 
 def respelled(column: pd.Series, usual: dict[str, list[str]]) -> pd.Series:

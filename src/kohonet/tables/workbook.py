@@ -47,7 +47,7 @@ def _sheet_name(book: CalamineWorkbook, wanted: str | None) -> str:
     sheets = book.sheet_names
     if wanted is not None:
         by_position = dict(zip(map(str, range(1, len(sheets) + 1)), sheets, strict=True))
-        if name := names.matching(wanted, sheets) or by_position.get(wanted):
+        if name := names.matching(wanted, names.by_fold(sheets)) or by_position.get(wanted):
             return name
         raise ValueError(f"There is no sheet {wanted!r}; the workbook has {names.listed(sheets)}.")
     if len(sheets) == 1:

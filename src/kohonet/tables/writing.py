@@ -32,6 +32,9 @@ def write_table(
     if (first := next(blocks, None)) is None:
         raise ValueError("The table has no rows.")
     schema, blocks = first.schema, chain([first], blocks)
+    is_parquet = Path(path or "").suffix.lower() in (".parquet", ".pq")
+    if not is_parquet and (nested := [f.name for f in schema if pa.types.is_nested(f.type)]):
+        raise ValueError(f"The column {nested[0]!r} holds lists, which only Parquet can store.")
     if path is None or str(path) == "-":
         sys.stdout.flush()
         _write_text(schema, blocks, sys.stdout.buffer, ",")
@@ -41,7 +44,7 @@ def write_table(
     with replacing(path) as draft:
         if suffixes[-1] == ".xlsx":
             _write_workbook(schema, blocks, draft)
-        elif suffixes[-1] in (".parquet", ".pq"):
+        elif is_parquet:
             _write_parquet(schema, blocks, draft)
         else:
             packing = "gzip" if suffixes[-1] == ".gz" else None
