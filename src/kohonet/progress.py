@@ -47,6 +47,7 @@ def track(steps: Iterable[Step], description: str, total: int | None = None) -> 
             display.advance(task)
     finally:
         display.remove_task(task)
+        display.refresh()  # or what is printed next lands behind the stale bar
 
 
 def remark(text: str) -> None:
