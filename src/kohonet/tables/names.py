@@ -12,8 +12,8 @@ def tidy(text: str) -> str:
 
 
 def folded(text: str) -> str:
-    """What is left of a name or a label without its letter case and spacing."""
-    return tidy(unicodedata.normalize("NFKC", text).replace("_", " ")).casefold()
+    """What is left of a name or a label without its letter case, spacing and full stop."""
+    return tidy(unicodedata.normalize("NFKC", text).replace("_", " ")).casefold().removesuffix(".")
 
 
 def numbered(n_columns: int) -> list[str]:
