@@ -10,6 +10,7 @@ from sklearn.base import ClusterMixin
 from kohonet.estimators.base import Estimator
 from kohonet.estimators.settings import NOT_NEGATIVE, between, whole
 from kohonet.layers.fuzzy import Membership
+from kohonet.layers.kohonen import Kohonen
 from kohonet.training.cmeans import fuzzy_c_means
 from kohonet.training.sources import is_in_memory
 
@@ -95,10 +96,8 @@ class FuzzyCMeans(ClusterMixin, Estimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's nearest centre."""
-        layer = self._layer()
-        return self._map_rows(
-            X, lambda rows: layer.forward(rows).argmax(axis=1), layer.cost, layer.width
-        )
+        layer = Kohonen(self._layer().centres)
+        return self._map_rows(X, lambda rows: layer.search(rows).winners, layer.cost)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each row's membership in each cluster."""

@@ -25,7 +25,7 @@ from kohonet.kernels.vectors import (
 
 NEAREST = 1e-15  # a distance counts as at least this, so a centre's own row has membership 1
 
-Vector = tuple
+Vector = Four = tuple  # inside kernels: a vector, and four of them
 
 
 def sheet_lines(centres: np.ndarray) -> int:
@@ -33,29 +33,43 @@ def sheet_lines(centres: np.ndarray) -> int:
 
 
 @subroutine
-def _measure(sheet: np.ndarray, lane: int, centres: np.ndarray, gapped: bool) -> Vector:
-    """Write the squared distances of one vector of rows, and return the least."""
+def _add_squares(sums: Four, sheet: np.ndarray, at: int, places: Four, filled_at: int) -> Four:
+    value = load(sheet, at)
+    gaps = (places[0] - value, places[1] - value, places[2] - value, places[3] - value)
+    if filled_at:
+        filled = load(sheet, filled_at + at)
+        gaps = (gaps[0] * filled, gaps[1] * filled, gaps[2] * filled, gaps[3] * filled)
+    return (
+        fma(gaps[0], gaps[0], sums[0]),
+        fma(gaps[1], gaps[1], sums[1]),
+        fma(gaps[2], gaps[2], sums[2]),
+        fma(gaps[3], gaps[3], sums[3]),
+    )
+
+
+@subroutine
+def _measure(sheet: np.ndarray, n_lanes: int, centres: np.ndarray, gapped: bool) -> None:
+    """Write the squared distances, two vectors of rows by four centres at a time."""
     last, width = len(centres) - 1, centres.shape[1]
-    least = splat(np.inf)
-    for top in range(0, last + 1, 4):
-        k0, k1 = np.uintp(top), np.uintp(min(top + 1, last))
-        k2, k3 = np.uintp(min(top + 2, last)), np.uintp(min(top + 3, last))
-        sum0 = sum1 = sum2 = sum3 = splat(NEAREST**2)
-        for j in range(width):
-            value = load(sheet, j * STRIDE + lane)
-            gap0, gap1 = splat(centres[k0, j]) - value, splat(centres[k1, j]) - value
-            gap2, gap3 = splat(centres[k2, j]) - value, splat(centres[k3, j]) - value
-            if gapped:
-                filled = load(sheet, (width + 1 + j) * STRIDE + lane)
-                gap0, gap1, gap2, gap3 = gap0 * filled, gap1 * filled, gap2 * filled, gap3 * filled
-            sum0, sum1 = fma(gap0, gap0, sum0), fma(gap1, gap1, sum1)
-            sum2, sum3 = fma(gap2, gap2, sum2), fma(gap3, gap3, sum3)
-        at = (2 * width + 1 + top) * STRIDE + lane
-        for squares in (sum0, sum1, sum2, sum3):
-            squares = minimum(squares, splat(1e38))
-            store(sheet, at, squares)
-            at, least = at + STRIDE, minimum(least, squares)
-    return least
+    floor, filled_at = splat(NEAREST**2), (width + 1) * STRIDE if gapped else 0
+    for lane in range(0, n_lanes, 2 * LANES):
+        for top in range(0, last + 1, 4):
+            k0, k1 = np.uintp(top), np.uintp(min(top + 1, last))
+            k2, k3 = np.uintp(min(top + 2, last)), np.uintp(min(top + 3, last))
+            low = high = (floor, floor, floor, floor)
+            for j in range(width):
+                places = (
+                    splat(centres[k0, j]),
+                    splat(centres[k1, j]),
+                    splat(centres[k2, j]),
+                    splat(centres[k3, j]),
+                )
+                low = _add_squares(low, sheet, j * STRIDE + lane, places, filled_at)
+                high = _add_squares(high, sheet, j * STRIDE + lane + LANES, places, filled_at)
+            at = (2 * width + 1 + top) * STRIDE + lane
+            for k in range(4):
+                store(sheet, at + k * STRIDE, minimum(low[k], splat(1e38)))
+                store(sheet, at + k * STRIDE + LANES, minimum(high[k], splat(1e38)))
 
 
 @subroutine
@@ -104,11 +118,14 @@ def assign(
         for lane in range(0, count, LANES):
             lay_out(rows, first + lane, count - lane, sheet, lane)
         gapped = _mark_gaps(sheet, width, n_lanes)
+        _measure(sheet, n_lanes, centres, gapped)
 
         for lane in range(0, count, LANES):
             store(sheet, width * STRIDE + lane, splat(not gapped))
-            least, totals = _measure(sheet, lane, centres, gapped), splat(0)
             start, end = line * STRIDE + lane, (line + n_clusters) * STRIDE
+            least, totals = splat(np.inf), splat(0)
+            for at in range(start, end, STRIDE):
+                least = minimum(least, load(sheet, at))
             for at in range(start, end, STRIDE):
                 ratio = least / load(sheet, at)
                 share = _power(ratio, exponent)

@@ -12,12 +12,14 @@ NEGLIGIBLE = 1e-15  # a dead unit's weights decay toward denormals, which are sl
 
 
 @kernel
-def step(state: np.ndarray, n_rows: int, rate: float, adam: bool, number: int) -> None:
-    """Move against the mean gradient of `n_rows` plus the L2 penalty's. Steps count from 1."""
+def step(
+    state: np.ndarray, low: int, high: int, n_rows: int, rate: float, adam: bool, number: int
+) -> None:
+    """Move values `low` to `high` against the mean gradient and the penalty's. Count from 1."""
     size, zero, negligible = state.shape[1], splat(0), splat(NEGLIGIBLE)
     if adam:
         rate *= np.sqrt(1 - SQUARE_DECAY**number) / (1 - MEAN_DECAY**number)
-    for at in range(0, size, LANES):
+    for at in range(low, high, LANES):
         value = load(state, at)
         offset = value - load(state, ANCHORS * size + at)
         slope = load(state, GRADIENT * size + at) * splat(1 / n_rows)

@@ -2,7 +2,8 @@
 
 The sheet (see `sheets`) holds every layer's signals, each followed by a line of ones. A layer's
 bias follows its weights in the flat vector, so the two are one matrix. On the way back, slopes
-replace the signals.
+replace the signals. A team of threads splits each product by its lines, so their number
+changes no digit.
 """
 
 import numpy as np
@@ -18,10 +19,13 @@ from kohonet.kernels.sheets import (
     combine,
     correlate,
     lay_out,
+    new_sheet,
 )
+from kohonet.kernels.team import held_part, new_team, portion, take_part
 from kohonet.kernels.vectors import (
     LANES,
     absolute,
+    aligned_zeros,
     exp,
     load,
     load_first,
@@ -35,17 +39,30 @@ from kohonet.kernels.vectors import (
 
 WEIGHTS, LABELS = -1, -2  # the sheet's last lines
 
+Batch = tuple[np.ndarray, np.ndarray, np.ndarray]  # features, labels, weights
+Scratch = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+
+
+def new_scratch(sizes: np.ndarray, n_members: int) -> Scratch:
+    """The sheet, room to gather rows in, the team, and the loss so far."""
+    rows = aligned_zeros(n_members, LANES + LANES // int(sizes[0]) + 1, int(sizes[0]))
+    return new_sheet(int((sizes + 1).sum())), rows, new_team(n_members), np.zeros(1)
+
 
 @subroutine
-def _gather(features: np.ndarray, chosen: np.ndarray, sheet: np.ndarray, rows: np.ndarray) -> None:
+def _gather(
+    batch: Batch, chosen: np.ndarray, lane: int, sheet: np.ndarray, rows: np.ndarray
+) -> None:
+    """Bring one vector's worth of rows into the sheet. Spare lanes get weight 0."""
+    features, labels, weights = batch
     width = features.shape[1]
-    for lane in range(0, len(chosen), LANES):
-        count = min(LANES, len(chosen) - lane)
-        for row in range(count):
-            start = chosen[lane + row] * width
-            for j in range(0, width, LANES):
-                store(rows, row * width + j, load_first(features, start + j, width - j))
-        lay_out(rows, 0, count, sheet, lane)
+    for offset in range(LANES):
+        row = chosen[min(lane + offset, len(chosen) - 1)]
+        for j in range(0, width, LANES):
+            store(rows, offset * width + j, load_first(features, row * width + j, width - j))
+        sheet[LABELS, lane + offset] = labels[row]
+        sheet[WEIGHTS, lane + offset] = weights[row] if lane + offset < len(chosen) else 0
+    lay_out(rows, 0, LANES, sheet, lane)
 
 
 @subroutine
@@ -75,73 +92,75 @@ def _cross_entropy(sheet: np.ndarray, line: int, n_classes: int, n_lanes: int) -
 
 @kernel
 def propagate(
-    features: np.ndarray,
-    labels: np.ndarray,
-    weights: np.ndarray,
+    batch: Batch,
     chosen: np.ndarray,
     sizes: np.ndarray,
     values: np.ndarray,
     gradient: np.ndarray,
-    sheet: np.ndarray,
-    rows: np.ndarray,
-) -> float:
-    """The chosen rows' summed loss. Writes its gradient, unless `gradient` is empty.
+    scratch: Scratch,
+    member: int,
+) -> None:
+    """Add the chosen rows' loss to the scratch's. Write its gradient, unless `gradient` is empty.
 
-    `sizes` counts the inputs, then each layer's neurons. `sheet` and `rows` are scratch space.
+    `sizes` counts the inputs, then each layer's neurons.
     """
-    loss, depth = 0.0, len(sizes) - 1
+    (sheet, rows, team, loss), depth = scratch, len(sizes) - 1
     for first in range(0, len(chosen), SHEET_ROWS):
         some = chosen[first : first + SHEET_ROWS]
         n_lanes = -(-len(some) // LANES) * LANES
-        _gather(features, some, sheet, rows)
-        for lane in range(n_lanes):
-            row = some[min(lane, len(some) - 1)]
-            sheet[LABELS, lane] = labels[row]
-            sheet[WEIGHTS, lane] = weights[row] if lane < len(some) else 0
+        while take_part(team, member):
+            low, high = portion(team, member, n_lanes, LANES)
+            for lane in range(low, high, LANES):
+                _gather(batch, some, lane, sheet, rows[member])
+                ones = -1
+                for layer in range(depth):
+                    ones += sizes[layer] + 1
+                    store(sheet, ones * STRIDE + lane, splat(1))
 
         line = at = 0
         for layer in range(depth):
             n_in, n_out = sizes[layer] + 1, sizes[layer + 1]
-            for lane in range(n_lanes):
-                sheet[line + n_in - 1, lane] = 1
             matrix = values[at : at + n_in * n_out].reshape(n_in, n_out)
             ending = RECTIFIED if layer < depth - 1 else PLAIN
-            combine(matrix.T, sheet, line, line + n_in, n_lanes, ending)
+            while take_part(team, member):
+                low, high = portion(team, member, n_out, 4)
+                combine(matrix.T[low:high], sheet, line, line + n_in + low, n_lanes, ending)
             line, at = line + n_in, at + n_in * n_out
 
-        loss += _cross_entropy(sheet, line, sizes[depth], n_lanes)
+        while take_part(team, member):
+            if held_part(team, member) == 0:
+                loss[0] += _cross_entropy(sheet, line, sizes[depth], n_lanes)
 
         for layer in range(depth - 1 if len(gradient) else -1, -1, -1):
             n_in, n_out = sizes[layer] + 1, sizes[layer + 1]
             line, at = line - n_in, at - n_in * n_out
+            matrix = values[at : at + (n_in - 1) * n_out].reshape(n_in - 1, n_out)
             slopes = gradient[at : at + n_in * n_out].reshape(n_in, n_out)
-            correlate(sheet, line, line + n_in, n_lanes, slopes, first > 0)
-            if layer:
-                matrix = values[at : at + (n_in - 1) * n_out].reshape(n_in - 1, n_out)
-                combine(matrix, sheet, line + n_in, line, n_lanes, GATED)
-    return loss
+            while take_part(team, member):
+                low, high = portion(team, member, n_in, 4)
+                correlate(sheet, line + low, line + n_in, n_lanes, slopes[low:high], first > 0)
+                if layer:
+                    combine(matrix[low:high], sheet, line + n_in, line + low, n_lanes, GATED)
 
 
 @kernel
 def take_steps(
-    features: np.ndarray,
-    labels: np.ndarray,
-    weights: np.ndarray,
+    batch: Batch,
     order: np.ndarray,
     sizes: np.ndarray,
     state: np.ndarray,
-    sheet: np.ndarray,
-    rows: np.ndarray,
+    scratch: Scratch,
     batch_size: int,
     rate: float,
     adam: bool,
     n_steps: int,
-) -> float:
+    member: int,
+) -> None:
     """A step for every `batch_size` rows of `order`, after `n_steps` earlier ones."""
-    loss, values, gradient = 0.0, state[VALUES], state[GRADIENT]
+    team = scratch[2]
     for first in range(0, len(order), batch_size):
-        chosen = order[first : first + batch_size]
-        loss += propagate(features, labels, weights, chosen, sizes, values, gradient, sheet, rows)
-        n_steps += 1
-        step(state, len(chosen), rate, adam, n_steps)
-    return loss
+        chosen, n_steps = order[first : first + batch_size], n_steps + 1
+        propagate(batch, chosen, sizes, state[VALUES], state[GRADIENT], scratch, member)
+        while take_part(team, member):
+            low, high = portion(team, member, state.shape[1], LANES)
+            step(state, low, high, len(chosen), rate, adam, n_steps)

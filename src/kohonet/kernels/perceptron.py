@@ -1,6 +1,7 @@
 """Rosenblatt's rule, an epoch in one call.
 
-Weights are (outputs, features + 1) with the bias last, and lines padded to whole vectors.
+Weights are (outputs, features + 1) with the bias last, in a vector of its own: a vector that was
+partly written is slow to read.
 One output is a threshold unit for two classes; of several, the highest answers.
 """
 
@@ -57,11 +58,14 @@ def present(
     POCKET gets the weights that answered the longest run of rows rightly. Rate 0 only counts.
     """
     width, n_outputs = features.shape[1], state.shape[1]
+    label_memory = labels.view(np.float32)
     n_mistakes, weight_of_mistakes, last_mistake, longest = 0, 0.0, 0, -1
     for turn in range(len(order)):
         coming = np.uintp(order[min(turn + AHEAD, len(order) - 1)])
         for j in range(0, width + 15, 16):
             prefetch(features, np.intp(coming) * width + min(j, width - 1))
+        prefetch(label_memory, coming)
+        prefetch(weights, coming)
         row = np.uintp(order[turn])
         best, answer, label = np.float32(-np.inf), 0, np.intp(labels[row])
         for output in range(n_outputs):

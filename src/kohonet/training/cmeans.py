@@ -58,9 +58,13 @@ def _statistics(layer: Membership, batch: Batch) -> tuple[float, np.ndarray]:
 def _spread_start(
     points: np.ndarray, weights: np.ndarray, n_clusters: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Greedy k-means++. From random memberships, the centres would all begin at the mean."""
+    """The cells' means after greedy k-means++.
+
+    From random memberships every centre would begin at the mean of all rows, and many stay there.
+    A centre that began on a row would cling to it, since that row has membership 1.
+    """
     nearest, chances = np.full(len(points), np.inf, np.float32), weights
-    chosen = []
+    chosen: list[int] = []
     for draws in rng.random((n_clusters, CANDIDATES)):
         bounds = np.cumsum(chances, dtype=float)
         candidates = bounds.searchsorted(draws * bounds[-1])
@@ -69,4 +73,6 @@ def _spread_start(
         chosen.append(candidates[best])
         nearest = squares[:, best].copy()
         chances = weights * nearest
-    return points[chosen]
+    crisp = Membership(points[chosen], fuzziness=1.01)
+    move(crisp.statistics(points, weights)[1].astype(float), crisp.centres)
+    return crisp.centres

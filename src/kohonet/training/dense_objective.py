@@ -1,18 +1,21 @@
 """The objective of a plain multilayer perceptron, computed by kernels."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from kohonet.kernels.mlp import propagate, take_steps
-from kohonet.kernels.sheets import new_sheet
-from kohonet.kernels.vectors import LANES, aligned_zeros
+from kohonet.kernels.mlp import new_scratch, propagate, take_steps
+from kohonet.kernels.sheets import SHEET_ROWS
 from kohonet.layers.base import Chain
 from kohonet.layers.dense import Dense, Relu
 from kohonet.training.objective import Objective, Penalty
 from kohonet.training.rows import Batch
+from kohonet.training.threads import in_parallel, n_threads
 
 CALL_WORK = 5_000_000_000  # weights x rows in one call of a kernel, for which Ctrl-C must wait
+MEMBER_WORK = 700_000  # weights x rows of a step that are worth one more thread
+MOST_MEMBERS = 8
 
 
 class DenseObjective(Objective):
@@ -30,14 +33,18 @@ class DenseObjective(Objective):
             raise ValueError("Each dense layer needs an input for each neuron before it.")
 
     def descend(self, batch: Batch, order: np.ndarray, size: int, rate: float, adam: bool) -> float:
-        total, run = 0.0, size * max(1, CALL_WORK // (size * self._size))
-        rows, scratch = self._arrays(batch), self._scratch()
+        step_work = min(size, SHEET_ROWS) * self._size
+        wanted = min(step_work // MEMBER_WORK, len(order) * self._size // (20 * MEMBER_WORK))
+        n_members = max(1, min(wanted, n_threads(), MOST_MEMBERS))
+        rows, scratch = self._arrays(batch), new_scratch(self._sizes, n_members)
+        run = size * max(1, CALL_WORK // (size * self._size))
         for start in range(0, len(order), run):
             some = order[start : start + run]
             settings = size, float(rate), adam, self.n_steps
-            total += take_steps(*rows, some, self._sizes, self.state, *scratch, *settings)
+            work = partial(take_steps, rows, some, self._sizes, self.state, scratch, *settings)
+            list(in_parallel(work, range(n_members)))
             self.n_steps += -(-len(some) // size)
-        return total
+        return scratch[-1].item()
 
     def _block_loss(self, block: Batch) -> float:
         return self._propagate(block, np.empty(0, np.float32))
@@ -47,8 +54,9 @@ class DenseObjective(Objective):
         return self._propagate(block, gradient), gradient
 
     def _propagate(self, block: Batch, gradient: np.ndarray) -> float:
-        rows, every = self._arrays(block), np.arange(len(block))
-        return propagate(*rows, every, self._sizes, self.values, gradient, *self._scratch())
+        rows, scratch = self._arrays(block), new_scratch(self._sizes, 1)
+        propagate(rows, np.arange(len(block)), self._sizes, self.values, gradient, scratch, 0)
+        return scratch[-1].item()
 
     def _arrays(self, batch: Batch) -> tuple[np.ndarray, ...]:
         if batch.features.shape[1] != self._sizes[0]:  # kernels check no bounds
@@ -58,6 +66,3 @@ class DenseObjective(Objective):
             np.ascontiguousarray(batch.labels, np.int32),
             np.ascontiguousarray(batch.weights, np.float32),
         )
-
-    def _scratch(self) -> tuple[np.ndarray, np.ndarray]:
-        return new_sheet(int((self._sizes + 1).sum())), aligned_zeros(2 * LANES, self._sizes[0])

@@ -75,7 +75,7 @@ class Objective:
             some = batch[order[start : start + size]]
             total += self.differentiate(some)
             self.n_steps += 1
-            step(self.state, len(some), rate, adam, self.n_steps)
+            step(self.state, 0, len(self.values), len(some), rate, adam, self.n_steps)
         return total
 
     def _block_loss(self, block: Batch) -> float:

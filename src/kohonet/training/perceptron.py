@@ -45,7 +45,7 @@ def train_perceptron(
 ) -> tuple[Learner, list[int]]:
     """Go on until an epoch has no mistake. Also return each epoch's. `rng` shuffles the rows."""
     n_outputs, n_features = len(learner.latest), batch.features.shape[1]
-    state = aligned_zeros(3, n_outputs, (n_features // LANES + 1) * LANES)
+    state = aligned_zeros(3, n_outputs, -(-n_features // LANES) * LANES + LANES)
     used = np.append(np.arange(n_features), -1)
     state[WEIGHTS][:, used] = learner.latest
     rows, order = (

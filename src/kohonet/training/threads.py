@@ -77,6 +77,10 @@ def using_threads(n_jobs: int | None) -> Iterator[None]:
         _n_threads.reset(token)
 
 
+def n_threads() -> int:
+    return _n_threads.get()
+
+
 def in_parallel(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
     """Each task's result, in order."""
     if len(tasks) < 2 or _n_threads.get() < 2:
