@@ -5,6 +5,7 @@ Arrays here are (classes, rows): NumPy reduces far faster down a short axis than
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import softmax
 
 from kohonet.layers.dense import Dense
 from kohonet.training.examples import Examples
@@ -13,6 +14,7 @@ MOST_SCORES = 1_000_000
 MOST_MIXED_CLASSES = 100  # beyond this, a class's score does not inform the others
 MIXING_SPREAD, BIAS_SPREAD = 1.5, 1.0  # prior deviations
 LEAST_SHARPNESS = 0.01
+UNEVENNESS_COST = 60  # in nats, for a squared step from an even blend
 
 
 def fit_sharpness(scores: np.ndarray, examples: Examples) -> tuple[float, float]:
@@ -33,6 +35,17 @@ def fit_sharpness(scores: np.ndarray, examples: Examples) -> tuple[float, float]
             break
         sharpness = float(wanted)
     return sharpness, float(loss / weights.sum())
+
+
+def fit_shares(first: np.ndarray, second: np.ndarray, examples: Examples) -> np.ndarray:
+    """How to blend two branches' scores: evenly, unless the rows clearly favour one."""
+
+    def cost(share: float) -> float:
+        loss = fit_sharpness(share * first + (1 - share) * second, examples)[1]
+        return loss * len(examples) + UNEVENNESS_COST * (share - 0.5) ** 2
+
+    share = min((0.5, 0.3, 0.7, 0.1, 0.9), key=cost)
+    return np.array([share, 1 - share], np.float32)
 
 
 def fit_calibration(scores: np.ndarray, examples: Examples) -> Dense:
@@ -70,6 +83,18 @@ def fit_calibration(scores: np.ndarray, examples: Examples) -> Dense:
     return layer(
         minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=settings).x
     )
+
+
+def misses(scores: np.ndarray, examples: Examples) -> np.ndarray:
+    """How far each example's probabilities lie from its targets."""
+    chances = softmax(fit_sharpness(scores, examples)[0] * scores, axis=1)
+    return np.linalg.norm(chances - examples.targets, axis=1)
+
+
+def clearly_less(losses: np.ndarray, others: np.ndarray, standard_errors: float) -> bool:
+    """A paired test of two lists of the same rows' losses."""
+    gains = others - losses
+    return bool(gains.sum() > standard_errors * np.linalg.norm(gains))
 
 
 def _trusted(

@@ -36,7 +36,7 @@ def learn_from_every_row(
     def gradient(solutions: np.ndarray, labelled: bool) -> np.ndarray:
         """Of half the penalised squared error; with targets of zero, the Hessian's product."""
         statistic = partial(_block_gradients, fronts, as_heads(solutions), labelled)
-        sums = rows.sum(statistic, heads[0].layer.n_weights / 4, "Training on every row")
+        sums = rows.sum(statistic, heads[0].layer.n_weights / 4)
         sums = sums / mean_weight
         sums[:, :-1] -= centres * sums[:, -1:]
         return sums + penalties @ solutions.astype(np.float32)

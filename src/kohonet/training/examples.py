@@ -1,6 +1,6 @@
 """Labelled rows as the ridge heads want them: class shares for targets, and copies merged."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -39,9 +39,6 @@ class Examples:
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Examples":
         return Examples(*[field[rows] for field in vars(self).values()])
-
-    def with_features(self, features: np.ndarray) -> "Examples":
-        return replace(self, features=features)
 
     @property
     def prior(self) -> np.ndarray:

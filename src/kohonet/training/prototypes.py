@@ -4,13 +4,14 @@ import numpy as np
 
 from kohonet.layers.grid import Grid
 from kohonet.layers.kohonen import Kohonen
-from kohonet.training.branches import Branch, draw
+from kohonet.training.branches import Branch
 from kohonet.training.kohonen import train_kohonen
+from kohonet.training.relevance import draw
 from kohonet.training.rows import Batch
 from kohonet.training.schedule import Schedule
 from kohonet.training.threads import in_parallel
 
-P = dict(epochs=2)
+P = dict(epochs=2, easy=0)
 
 
 def train_prototypes(
@@ -18,9 +19,10 @@ def train_prototypes(
 ) -> np.ndarray:
     """A Kohonen group for each class, in the branch's space; difficult rows start and pull most."""
     examples = branch.examples
+    difficulty = difficulty + P["easy"]
     labels = examples.targets.argmax(axis=1)
     batch = Batch(examples.features, labels, difficulty.astype(np.float32))
-    order = draw(difficulty, len(batch), rng)
+    order = draw(difficulty, rng)
     firsts = np.unique(labels[order], return_index=True)[1]  # no class goes without
     starts = np.append(order[firsts], np.delete(order, firsts))[:budget]
 

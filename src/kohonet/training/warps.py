@@ -8,7 +8,6 @@ MOST_ROWS = 10_000
 N_PIECES = 32
 LIMIT = 4.0  # deviations
 TRIMMED = 0.005  # of the rows at each end do not count toward the deviation
-W = dict(mix=0.5, pw=0.5, cat=1.0)
 
 
 def fit_warps(features: np.ndarray) -> tuple[Ranks, Ranks]:
@@ -24,14 +23,12 @@ def fit_warps(features: np.ndarray) -> tuple[Ranks, Ranks]:
     for feature in np.flatnonzero(((ordered != 0) & (ordered != 1)).any(axis=1)):
         knots[:, feature] = _column_knots(ordered[feature].astype(float))
     places, ranks, values = knots.transpose(0, 2, 1)
-    return _broken_line(places, W["mix"] * ranks + (1 - W["mix"]) * values), _broken_line(
-        places, values
-    )
+    return Ranks.through(places, (ranks + values) / 2), Ranks.through(places, values)
 
 
 def _column_knots(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     starts = np.flatnonzero(np.append(True, ordered[1:] > ordered[:-1]))
-    shares = np.diff(starts, append=len(ordered)) ** W["pw"]
+    shares = np.sqrt(np.diff(starts, append=len(ordered)))
     shares /= shares.sum()
     ends = shares.cumsum()
     quantiles = (1 - np.cos(np.linspace(0, np.pi, N_PIECES + 1))) / 2  # closer in the tails
@@ -42,8 +39,3 @@ def _column_knots(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarr
     usual = np.clip(ordered, ordered[cut], ordered[-1 - cut])
     deviations = (places - usual.mean()) / (usual.std() or ordered.std() or 1)
     return places, ranks, deviations / np.hypot(1, deviations / LIMIT)
-
-
-def _broken_line(places: np.ndarray, levels: np.ndarray) -> Ranks:
-    slopes = np.diff(levels, axis=0) / np.maximum(np.diff(places, axis=0), 1e-30)
-    return Ranks(*[np.ascontiguousarray(part, np.float32) for part in (places, slopes, levels[0])])
