@@ -29,6 +29,8 @@ class Contributions(Answers):
             for name, values in part.items()
         ]
 
+    _cells = _classes  # `explain` refuses a map
+
 
 def write_contributions(model: Any, source: Source, keep: list[str], output: Path) -> None:
     table = Contributions(model, source, [find_column(name, source.columns) for name in keep])

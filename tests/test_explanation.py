@@ -1,0 +1,265 @@
+from functools import cache
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, logsumexp
+from sklearn.datasets import load_breast_cancer, load_digits, load_wine
+from sklearn.exceptions import NotFittedError
+
+import kohonet
+from kohonet import explain
+from kohonet.analysis.attribution import Odds, attribute, sources_of
+from kohonet.analysis.secants import secant
+from kohonet.cli.models import CLASSIFIERS
+from kohonet.formats.model_file import _layer_kinds
+from kohonet.layers.activation import Activation, GroupMean
+from kohonet.layers.base import Chain, Layer, Sum
+from kohonet.layers.dense import Dense, Relu
+from kohonet.layers.fuzzy import FuzzySets, Membership
+from kohonet.layers.kohonen import Kohonen
+from kohonet.layers.linear import Linear
+from kohonet.layers.radial import Radial
+from kohonet.layers.scaling import Fill, Ranks
+from kohonet.tables.stream import TableStream
+
+matplotlib.use("Agg")
+
+every_classifier = pytest.mark.parametrize("name", CLASSIFIERS.values())
+with_prototypes = pytest.mark.parametrize(
+    "name", [name for name in CLASSIFIERS.values() if "Kohonen" in name]
+)
+
+
+def wells():
+    """Depth tells shale from the rest, and colour tells those apart."""
+    rng = np.random.default_rng(0)
+    y = rng.choice(["lime", "sand", "shale"], 240)
+    X = pd.DataFrame(
+        {
+            "colour": np.where(y == "shale", rng.choice(["buff", "grey"], 240), "grey"),
+            "depth": 5000 + 60 * (y == "shale") + rng.normal(0, 8, 240),
+            "noise": rng.normal(size=240),
+            "site": 7.0,
+        },
+        index=np.arange(240) * 10,
+    )
+    X.loc[y == "sand", "colour"] = "buff"
+    X.loc[X.index[::17], "colour"] = X.loc[X.index[5::13], "noise"] = None
+    return X, y
+
+
+@cache
+def fitted(name):
+    return getattr(kohonet, name)(random_state=0).fit(*wells())
+
+
+def log_odds(probabilities, chosen):
+    own = np.arange(probabilities.shape[1]) == chosen[:, None]
+    return np.log(probabilities[own] / np.where(own, 0, probabilities).sum(axis=1))
+
+
+def sample_layers():
+    """One of each kind, with six inputs."""
+    rng = np.random.default_rng(0)
+
+    def floats(*shape):
+        return rng.normal(size=shape).astype(np.float32)
+
+    return [
+        Chain([Dense(floats(6, 9), floats(9)), Relu(), Linear(floats(9, 4))]),
+        Chain([Kohonen(floats(19, 6)), Activation(floats(19)), GroupMean(np.array([4, 1, 14]))]),
+        Chain([Kohonen(floats(7, 6)), Membership(3 + floats(4, 7), 1.6)]),
+        Chain(
+            [Relu(), Sum([Linear(floats(6, 2)), Chain([Dense(floats(6, 2), floats(2)), Relu()])])]
+        ),
+        Chain([Fill(floats(6), np.array([4, 1])), Ranks.fit(floats(99, 8), np.zeros(8, bool))]),
+        FuzzySets(np.array([5, 0, 0, 2]), floats(4), floats(4)),
+        Radial(floats(37, 6), floats(6) / 4, floats(3, 37), manhattan=True),
+        Radial(floats(37, 6), floats(6, 6) / 4, floats(3, 37), manhattan=False),
+    ]
+
+
+def test_every_kind_of_layer_has_a_rule_and_a_case_here():
+    kinds = {kind for kind in _layer_kinds().values() if issubclass(kind, Layer)}
+    leaves = [leaf for layer in sample_layers() for leaf in layer.leaves()]
+    assert {kind for kind in kinds if kind.leaves is Layer.leaves} == set(map(type, leaves))
+    for leaf in leaves:
+        assert type(leaf) in secant.registry or sources_of(leaf, 6) is not None
+
+
+@pytest.mark.parametrize(
+    "layer", sample_layers(), ids=lambda layer: type(layer.leaves()[-1]).__name__
+)
+def test_shares_add_up_to_the_change_and_tend_to_the_gradient(layer):
+    rng = np.random.default_rng(1)
+    start, end = np.split(rng.normal(size=(51, 6)).astype(np.float32), [1])
+    end[0], end[1:9, 2], end[9] = start, start[0, 2], 30 * end[9]
+    slope = rng.normal(size=layer.forward(end).shape).astype(np.float32)
+    shares = attribute([layer], start, end, slope)
+    change = (slope * (layer.forward(end) - layer.forward(start))).sum(axis=1)
+    np.testing.assert_allclose(shares.sum(axis=1), change, rtol=1e-4, atol=2e-4)
+    assert not shares[end == start].any()
+
+    steps = (end[10:] - start) / 500
+    gradient = layer.backward(near := start + steps, layer.forward(near), slope[10:])
+    found, wanted = attribute([layer], start, near, slope[10:]), gradient * steps
+    assert np.abs(found - wanted).sum() < 0.05 * np.abs(wanted).sum()
+
+
+def test_the_slope_between_scores_gives_the_change_in_log_odds():
+    before, after = np.random.default_rng(0).normal(size=(2, 50, 5)) * [[[1]], [[40]]]
+    chosen = after.argmax(axis=1)
+    here, there = Odds(after, chosen), Odds(before, chosen)
+    rivals = logsumexp(np.sort(after)[:, :-1], axis=1)
+    np.testing.assert_allclose(here.log_odds, after.max(axis=1) - rivals)
+    change = (here.slope(there) * (after - before)).sum(axis=1)
+    np.testing.assert_allclose(change, here.log_odds - there.log_odds, atol=1e-4)
+
+
+@every_classifier
+def test_contributions_lead_from_the_baseline_to_the_models_own_answer(name):
+    model, X = fitted(name), wells()[0]
+    X.loc[10, "colour"], X.loc[20, "depth"], X.loc[30, "noise"] = "unseen", np.nan, 1e6
+    X.loc[40] = None
+    found = explain(model, X)
+    assert found.contributions.index.equals(X.index)
+    assert found.contributions.columns.equals(X.columns)
+    assert found.answers["prediction"].tolist() == model.predict(X).tolist()
+    total = found.answers["baseline"] + found.contributions.sum(axis=1, skipna=False)
+    np.testing.assert_allclose(total, found.answers["log_odds"], atol=1e-6)
+    np.testing.assert_allclose(expit(total), model.predict_proba(X).max(axis=1), atol=1e-5)
+    assert not found.contributions["site"].any()
+
+
+@every_classifier
+def test_the_columns_that_decide_get_the_credit(name):
+    X, y = wells()
+    found = explain(fitted(name), X)
+    assert set(found.importances.index[:2]) == {"colour", "depth"}
+    assert found.importances.sum() == pytest.approx(1)
+    assert (found.contributions["depth"][y == "shale"] > 0).all()
+    assert (found.contributions["colour"][y == "sand"].median()) > 0
+
+
+def test_a_linear_models_contributions_are_its_terms():
+    X, y = load_breast_cancer(return_X_y=True)
+    model = kohonet.Perceptron(random_state=0).fit(X, y)
+    found = explain(model, X)
+    terms = (X - X.mean(axis=0)) * model.coef_ * (2 * model.predict(X)[:, None] - 1)
+    unit = found.answers["log_odds"][0] / abs(model.decision_function(X)[0])
+    np.testing.assert_allclose(found.contributions, unit * terms, rtol=1e-3, atol=1e-4)
+    typical = model.predict_proba(np.tile(X.mean(axis=0), (len(X), 1)))
+    np.testing.assert_allclose(found.answers["baseline"], log_odds(typical, model.predict(X)), 1e-3)
+
+
+def test_an_empty_cell_that_tells_the_class_gets_the_credit():
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    X[:80, 1] = np.nan
+    model = kohonet.KohonenClassifier(random_state=0).fit(X, np.isnan(X[:, 1]))
+    top = explain(model, X).top_columns(0, 1)
+    assert (top.index[0], top["value"].iloc[0]) == ("x1", "empty")
+    assert top["contribution"].iloc[0] > 1
+
+
+@every_classifier
+def test_two_useful_columns_rank_before_eight_of_noise(name):
+    X = np.random.default_rng(0).normal(1000, np.arange(1, 11), size=(300, 10))
+    y = (X[:, 3] - 1000) / 4 + (X[:, 7] - 1000) / 8 > 0
+    model = getattr(kohonet, name)(random_state=0).fit(X, y)
+    assert set(explain(model, X).importances.index[:2]) == {"x3", "x7"}
+
+
+def test_a_product_of_two_columns_gets_most_of_the_contributions():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(6000, 11))
+    y = rng.random(6000) < expit(3 * X[:, 2] * X[:, 9])
+    model = kohonet.KohonenClassifier(random_state=0).fit(X, y)
+    assert explain(model, rng.normal(size=(500, 11))).importances[["x2", "x9"]].sum() > 0.8
+
+
+@pytest.mark.parametrize("load", [load_wine, load_breast_cancer, load_digits])
+def test_replacing_the_top_columns_moves_answers_more_than_replacing_random_ones(load):
+    X, y = load(return_X_y=True)
+    model, new = kohonet.KohonenClassifier(random_state=0).fit(X[::2], y[::2]), X[1::2]
+    found = explain(model, new)
+
+    def fall(merit):
+        blunted = np.where(merit >= np.sort(merit)[:, [-3]], np.median(X, axis=0), new)
+        after = log_odds(model.predict_proba(blunted), model.predict(new))
+        return (found.answers["log_odds"] - after).mean()
+
+    by_chance = fall(np.random.default_rng(0).random(new.shape))
+    assert fall(found.contributions.to_numpy()) > 2 * by_chance > 0
+
+
+def test_columns_may_be_reordered_or_added_and_rows_taken_alone():
+    model, X = fitted("KohonenClassifier"), wells()[0]
+    plain, other = explain(model, X), X.assign(note="?").iloc[[7], ::-1]
+    found = explain(model, other)
+    assert list(found.contributions) == list(other)
+    assert not found.contributions["note"].any()
+    np.testing.assert_allclose(found.contributions[X.columns], plain.contributions[7:8], atol=1e-4)
+    np.testing.assert_allclose(found.votes, plain.votes[7:8], atol=1e-3)
+    pd.testing.assert_frame_equal(found.prototypes, plain.prototypes)
+    assert found.describe() == str(found)
+
+
+@with_prototypes
+def test_the_loudest_prototypes_are_like_the_row(name):
+    model, X = fitted(name), wells()[0]
+    found = explain(model, X)
+    assert found.neighbourhoods["n_prototypes"].sum() == len(model.prototypes_)
+    loudest = found.votes.idxmax(axis=1)
+    labels = found.neighbourhoods["label"][loudest].to_numpy()
+    assert (labels == model.predict(X)).mean() > 0.9
+    is_deep = found.prototypes["depth"][loudest].to_numpy() > 5030
+    assert (is_deep == (X["depth"] > 5030)).mean() > 0.9
+    assert set(found.prototypes["colour"]) == {"buff", "grey"}
+
+
+def test_votes_add_up_to_the_log_odds_less_the_bias_and_a_handful_tell_the_story():
+    X, y = load_breast_cancer(return_X_y=True)
+    model = kohonet.KohonenClassifier(random_state=0).fit(X[::2], y[::2])
+    found = explain(model, X[1::2])
+    bias = np.diff(model.network_.layers[-1].bias) * (2 * found.answers["prediction"] - 1)
+    np.testing.assert_allclose(found.votes.sum(axis=1) + bias, found.answers["log_odds"], atol=0.01)
+    sizes = np.sort(found.votes.abs())
+    assert sizes[:, -5:].sum() > 0.7 * sizes.sum()
+    assert found.votes.idxmax(axis=1).nunique() > found.votes.shape[1] / 2
+
+
+def test_a_later_fit_changes_no_explanation():
+    X, y = wells()
+    model = kohonet.KohonenClassifier(random_state=0).fit(X, y)
+    found, wanted = explain(model, X), explain(model, X).votes
+    model.fit(X[:50], y[:50] == "sand")
+    pd.testing.assert_frame_equal(found.votes, wanted)
+
+
+@pytest.mark.parametrize("name", ["KohonenClassifier", "MLPClassifier"])
+def test_it_prints_and_plots(name):
+    X, y = wells()
+    found, row = explain(fitted(name), X), int(np.argmax(y == "shale"))
+    lines = found.describe(row).splitlines()
+    assert lines[0].startswith(f"Row {X.index[row]}: shale, probability ")
+    assert lines[3].endswith(f"depth = {X['depth'].iloc[row]:.2f}")
+    assert any("of class shale around depth = 50" in line for line in lines) == ("Koh" in name)
+    assert len(str(found).splitlines()) < 50
+    assert found.plot().get_yticklabels()[0].get_text() == found.importances.index[0]
+    assert found.plot(row).get_yticklabels()[0].get_text().startswith("depth = 50")
+
+
+def test_what_cannot_be_explained_is_refused():
+    model, X = fitted("Perceptron"), wells()[0]
+    with pytest.raises(ValueError, match="not a SelfOrganizingMap"):
+        explain(kohonet.SelfOrganizingMap(), X)
+    with pytest.raises(NotFittedError):
+        explain(kohonet.Perceptron(), X)
+    with pytest.raises(ValueError, match=r"lacks.*'depth'"):
+        explain(model, X.drop(columns="depth"))
+    with pytest.raises(ValueError, match="in memory"):
+        explain(model, TableStream(lambda: [X]))
+    with pytest.raises(ValueError, match="no row 240"):
+        explain(model, X).describe(240)
