@@ -4,9 +4,10 @@ No stored prototype is read, since one may equal a row. Every value is an averag
 themselves, in which no row has more than a fifth of the weight.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -60,11 +61,13 @@ class Classes:
     names: list[str]
 
     @classmethod
-    def of(cls, y: pd.Series) -> Self:
-        counts = y.value_counts().loc[lambda counts: counts > 0]
-        labels = pd.Index(sorted(counts.index[:MOST_CLASSES], key=_numbers_first), dtype=object)
+    def of(cls, *labels: Any) -> Self:
+        """Of all the labels in these sequences."""
+        tallies = [pd.Series(some).value_counts().loc[lambda rows: rows > 0] for some in labels]
+        counts = sum((Counter(rows.to_dict()) for rows in tallies), Counter())
+        kept = sorted(dict(counts.most_common(MOST_CLASSES)), key=_numbers_first)
         rest = ["other classes"] * (len(counts) > MOST_CLASSES)
-        return cls(labels, [*map(spelling, labels), *rest])
+        return cls(pd.Index(kept, dtype=object), [*map(spelling, kept), *rest])
 
     def codes(self, y: pd.Series) -> np.ndarray:
         """-1 where the label is missing."""

@@ -52,7 +52,7 @@ def plot_hits(som: Any, X: Any, ax: Axes | None = None, *, sample_weight: Any = 
 
 def plot_component(som: Any, column: str | int, ax: Axes | None = None) -> Axes:
     """One column of the prototypes, in the user's units. A category is named "column=text"."""
-    return plot_components(som, [column], None if ax is None else [ax])[0]
+    return plot_components(som, [column], axes(ax))[0]
 
 
 def plot_components(som: Any, columns: Any = None, ax: Any = None) -> list[Axes]:
@@ -85,9 +85,8 @@ def plot_components(som: Any, columns: Any = None, ax: Any = None) -> list[Axes]
 def plot_class_shares(
     som: Any, X: Any, y: Any, ax: Axes | None = None, *, label: Any = None
 ) -> Axes:
-    """Each cell's classes as nested shapes, each with its share of the area, the commonest outside.
+    """A pie of the classes in each cell or, with more classes than colours, the commonest's name.
 
-    With more classes than colours, the commonest are named on the map and the rest are white.
     With `label`, cells are shaded by that class's share.
     """
     grid, y = _grid(som), pd.Series(y)
@@ -103,16 +102,19 @@ def plot_class_shares(
         raise ValueError(f"There are {len(winners)} rows, but {len(y)} labels.")
     counts = tally(winners, len(grid), classes.codes(y), len(classes.names))
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    ranked = np.argsort(-shares, axis=1, kind="stable")
-    commonest = np.where(shares.any(axis=1), ranked[:, 0], -1)
-    named = len(classes.names) > len(layout.PALETTE)
-    colours = _draw_labels(ax, grid, commonest, classes.names, named)
-    inside = np.cumsum(np.take_along_axis(shares, ranked, axis=1)[:, ::-1], axis=1)[:, ::-1]
-    for rank in range(1, 2 if named else len(colours)):
-        faces = "white" if named else np.array(colours)[ranked[:, rank]]
-        _draw_cells(ax, grid, np.sqrt(inside[:, rank]), facecolors=faces, linewidths=0)
-    if not named:
-        add_legend(ax, colours, classes.names)
+    if len(classes.names) > len(layout.PALETTE):
+        commonest = np.where(counts.any(axis=1), counts.argmax(axis=1), -1)
+        _draw_patches(ax, grid, commonest, classes.names)
+        ax.set_title("Commonest class in each cell")
+        return ax
+    _draw_cells(ax, grid, facecolors=layout.NO_ROWS)
+    ends = shares.cumsum(axis=1)
+    for colour, share, end in zip(layout.PALETTE, shares.T, ends.T, strict=False):
+        turns = 2 * np.pi * np.linspace(end - share, end, 30, axis=1)
+        arcs = 0.47 * np.dstack([np.sin(turns), -np.cos(turns)])
+        slices = layout.centres(grid)[:, None] + np.pad(arcs, [(0, 0), (1, 0), (0, 0)])
+        ax.add_collection(PolyCollection(list(slices[share > 0]), facecolors=colour, linewidths=0))
+    add_legend(ax, layout.PALETTE[: len(classes.names)], classes.names)
     ax.set_title("Classes in each cell")
     return ax
 
@@ -120,7 +122,7 @@ def plot_class_shares(
 def plot_regions(som: Any, n_regions: int | None = None, ax: Axes | None = None) -> Axes:
     """The map's regions, with their numbers."""
     regions, ax = som.regions(n_regions), axes(ax)
-    _draw_labels(ax, som.grid_, regions, [str(n) for n in range(regions.max() + 1)], named=True)
+    _draw_patches(ax, som.grid_, regions, [str(n) for n in range(regions.max() + 1)])
     ax.set_title("Regions")
     return ax
 
@@ -140,11 +142,11 @@ def _features(encoder: Any, column: str | int) -> Sequence[int]:
     return np.flatnonzero(encoder.sources == column).tolist()
 
 
-def _draw_cells(ax: Axes, grid: Grid, sizes: Any = 1, **style: Any) -> PolyCollection:
+def _draw_cells(ax: Axes, grid: Grid, **style: Any) -> PolyCollection:
     centres, outline = layout.centres(grid), layout.outline(grid)
-    corners = centres[:, None] + np.reshape(sizes, (-1, 1, 1)) * outline
+    corners = centres[:, None] + outline
     edges = {"edgecolors": "white", "linewidths": min(0.5, 8 / max(grid.shape))}
-    cells = PolyCollection(corners, **edges | style)  # type: ignore[arg-type]
+    cells = PolyCollection(list(corners), **edges | style)
     ax.add_collection(cells, autolim=False)
     (left, top), (right, bottom) = centres.min(axis=0) - 0.6, centres.max(axis=0) + 0.6
     ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal", xticks=[], yticks=[])
@@ -152,14 +154,10 @@ def _draw_cells(ax: Axes, grid: Grid, sizes: Any = 1, **style: Any) -> PolyColle
     return cells
 
 
-def _draw_labels(
-    ax: Axes, grid: Grid, labels: np.ndarray, names: list[str], named: bool
-) -> list[str]:
-    colours = layout.tints(grid, labels, len(names)) if named else layout.PALETTE[: len(names)]
-    _draw_cells(ax, grid, facecolors=np.array([*colours, layout.NO_ROWS])[labels])
-    if named:
-        sides = list(layout.borders(grid, labels))
-        ax.add_collection(LineCollection(sides, colors="white", linewidths=2, capstyle="round"))
-        for across, down, text in layout.captions(grid, labels, names):
-            ax.text(across, down, literal(text), ha="center", va="center_baseline", size=8)
-    return colours
+def _draw_patches(ax: Axes, grid: Grid, labels: np.ndarray, names: list[str]) -> None:
+    colours = np.array([*layout.tints(grid, labels, len(names)), layout.NO_ROWS])
+    _draw_cells(ax, grid, facecolors=colours[labels])
+    sides = list(layout.borders(grid, labels))
+    ax.add_collection(LineCollection(sides, colors="white", linewidths=1.5, capstyle="round"))
+    for across, down, text in layout.captions(grid, labels, names):
+        ax.text(across, down, literal(text), ha="center", va="center_baseline", size=8)

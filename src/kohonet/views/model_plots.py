@@ -77,7 +77,7 @@ def plot_decision_regions(
     line = typical.loc[[0] * RESOLUTION].assign(**{pair[0]: across})
     answers = [model.predict(line.assign(**{pair[1]: level})) for level in up]
 
-    classes = Classes.of(pd.Series(model.classes_))
+    classes = Classes.of(y, model.classes_)
     colours = np.resize(PALETTE, len(classes.names))
     answered = classes.codes(pd.Series(np.concatenate(answers))).reshape(RESOLUTION, -1)
     ax, extent = axes(ax), (across[0], across[-1], up[0], up[-1])
@@ -102,7 +102,7 @@ def plot_confusion_matrix(y: Any, predicted: Any, ax: Axes | None = None) -> Axe
     y, predicted = pd.Series(y), pd.Series(predicted)
     if len(y) != len(predicted):
         raise ValueError(f"There are {len(y)} labels, but {len(predicted)} predictions.")
-    classes = Classes.of(pd.concat([y, predicted]))
+    classes = Classes.of(y, predicted)
     n_classes, truth = len(classes.names), classes.codes(y)
     counts = tally(truth[truth >= 0], n_classes, classes.codes(predicted)[truth >= 0], n_classes)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)

@@ -1,5 +1,6 @@
 """Plots of what `compare` and `explain` return. Each draws on `ax`, or on a new figure."""
 
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -36,10 +37,21 @@ def plot_comparison(comparison: Any, ax: Axes | None = None) -> Axes:
 
 
 def plot_explanation(explanation: Any, row: int = 0, ax: Axes | None = None) -> Axes:
-    """What each of one row's cells added to its answer's log-odds. `row` is a position."""
+    """What one row's cells added to its answer's log-odds and, below, how prototypes voted.
+
+    `row` is a position.
+    """
     top = explanation.top_columns(row, MOST_BARS)
     names = [f"{literal(name, 28)} = {literal(cell, 20)}" for name, cell in top["value"].items()]
+    ax = axes(ax, width=8.5, height=3.2 + 0.3 * len(top))
     ax = _plot_bars(names, top["contribution"], explanation.contributions.iloc[row], ax)
+    if len(loudest := explanation.top_neighbourhoods(row)):
+        places = len(ax.patches) + 0.9 + 1.6 * np.arange(len(loudest))
+        ax.axhline(places[0] - 0.95, color=PALETTE[-1], linewidth=0.6, linestyle=":")
+        ax.barh(places, loudest["vote"], color=_by_sign(loudest["vote"]), alpha=0.5)
+        portraits = [fill(literal(f"Prototypes: {text}", 180), 60) for text in loudest["portrait"]]
+        ax.set_yticks(places, portraits, minor=True, size=8)
+        ax.set_ylim(bottom=places[-1] + 0.8)
     label, probability = (explanation.answers[c].iat[row] for c in ("prediction", "probability"))
     ax.axvline(0, color=INK, linewidth=0.8)
     ax.set_title(f"Answer: {literal(label)}, with probability {probability:.3f}")
@@ -56,8 +68,12 @@ def plot_importances(explanation: Any, ax: Axes | None = None) -> Axes:
     return ax
 
 
+def _by_sign(values: pd.Series) -> list[str]:
+    return [TOWARD if value >= 0 else AGAINST for value in values]
+
+
 def _plot_bars(names: list[str], top: pd.Series, whole: pd.Series, ax: Axes | None) -> Axes:
-    values, colours = top.tolist(), np.where(top >= 0, TOWARD, AGAINST).tolist()
+    values, colours = top.tolist(), _by_sign(top)
     if n_others := len(whole) - len(top):
         names = [*names, f"{n_others:,} more, together"]
         values.append(whole.sum() - top.sum())

@@ -61,6 +61,7 @@ function paintClasses() {
     return others > 0 && !repeats ? element("circle", { cx, cy, r: 10.5 * Math.sqrt(others), fill: view.colours[second] }) : [];
   });
   const legend = repeats ? ["Colours repeat, so read the names on the map."] : view.names.map((name, i) => key(view.colours[i], name));
+  if (data.target) legend.unshift(element("b", {}, data.target));
   if (view.labels.includes(-1)) legend.push(key(NO_ROWS, UNLABELLED));
   const outlines = data.regions ? [borders(data.regions, "dark")] : [];
   paintLabels(view, legend, repeats ? [borders(view, "light"), ...outlines, ...captions(view, "light")] : [...dots, ...regionMarks()]);
@@ -84,7 +85,7 @@ const choices = {
     data.regions && ["Region", "Groups of similar cells, described below.", () => paintLabels(data.regions, [])],
     data.mistakes && ["Mistakes", "The share of held-out rows, in and around each cell, that got a wrong answer.", () => paintNumbers(data.mistakes)],
     ["Number of rows", "How many rows fall in each cell.", () => paintNumbers({ steps: data.hits.map((rows) => rows || null), base: 0, power: 0 }, "no rows")],
-    ["Gaps (U-matrix)", "How far each cell is from its neighbours. Bright ridges part clusters, and dark valleys lie within them.", () => paintNumbers(data.heights)],
+    ["Gaps (U-matrix)", "How far each cell is from its neighbours, beside the largest such gap. Bright ridges part clusters, and dark valleys lie within them.", () => paintNumbers(data.heights)],
   ].filter(Boolean),
   Columns: data.measures.map((view) => view.category === null
     ? [view.column, "The column's average in and around each cell, in its own units.", () => paintNumbers(view)]
@@ -114,7 +115,8 @@ function classSection(cell) {
 }
 
 function prototypeSection(cell) {
-  const lines = [...Map.groupBy(data.measures, (view) => view.column)].map(([column, views]) => {
+  const lines = [...Map.groupBy(data.measures, (view) => (view.category === null ? view : view.column)).values()].map((views) => {
+    const { column } = views[0];
     const top = views.reduce((best, view) => (view.steps[cell] > best.steps[cell] ? view : best));
     const step = top.steps[cell], value = spell(top, step);
     if (top.category === null || step === null) return [column, value];

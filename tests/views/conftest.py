@@ -1,0 +1,43 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import kohonet
+
+# Markup, a formula, a name that legends hide, and Cyrillic.
+KINDS = ['</script><img src=x onerror="f()">', r"_from $\oops to $9", "Ирис"]
+
+
+@pytest.fixture(scope="session")
+def X():
+    """`height` alone tells the kinds apart, though the first two overlap."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "<b>noise</b> $a^$": rng.normal(-50, 30, 240),
+            "height": rng.normal(np.repeat([1000, 1003, 1015], 80)),
+            "почва": rng.choice(["глина", "{{ sand }}"], 240),
+        }
+    )
+    frame.iloc[::20, 0] = np.nan
+    return frame.set_axis(rng.permutation(240) + 7000)
+
+
+@pytest.fixture(scope="session")
+def y(X):
+    return pd.Series(np.repeat(KINDS, 80), X.index, name="<i>kind</i>")
+
+
+@pytest.fixture(scope="session")
+def som(X):
+    return kohonet.SelfOrganizingMap((5, 8), random_state=0).fit(X)
+
+
+@pytest.fixture(scope="session")
+def model(X, y):
+    return kohonet.KohonenClassifier(random_state=0).fit(X, y)
+
+
+@pytest.fixture(scope="session")
+def comparison(X, y):
+    return kohonet.compare(X, y, models=["hybrid", "perceptron", "forest"], folds=2, repeats=1)
