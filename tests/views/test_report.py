@@ -87,11 +87,12 @@ def test_a_map_takes_numbers_that_it_did_not_train_on(som, X):
 
 @pytest.fixture
 def people(X):
-    """Names that occur once or eight times, a rare category, and a salary like no other."""
+    """Names on one row, a few rows or many, a rare category, and a salary like no other."""
     rows = np.arange(len(X))
     return X.assign(
         name=[f"Secret {row}" for row in rows],
         family=[f"Secret {row // 8}" for row in rows],
+        doctor_name=[f"Secret {row % 3}" for row in rows],
         job=np.where(rows < 6, "Secret agent", "clerk"),
         salary=np.where(rows == 17, 987_000, 100 + rows % 7),
     )

@@ -4,6 +4,7 @@ No stored prototype is read, since one may equal a row. Every value is an averag
 themselves, in which no row has more than a fifth of the weight.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,6 +19,10 @@ from kohonet.tables.table import Table, spelling
 
 FEWEST_ROWS = 5  # behind any average, or any category that is named
 COMMON = 0.05  # a rarer category may be somebody's name
+# A handful of people with many rows each look like categories; only the heading tells.
+IDENTIFYING = re.compile(
+    r"(?i:name|mail|phone|address|имя|фамил|фио|(^|[\W_])id($|[\W_]))|[a-z]I[dD]$"
+)
 LONGEST_SIDE = 50
 MOST_CATEGORIES = 8  # of one column
 MOST_CLASSES = 200
@@ -47,7 +52,8 @@ def measures(frame: pd.DataFrame, text_columns: list[str] | None = None) -> Iter
             continue
         counts = np.bincount(filled.astype(np.intp))
         common = np.flatnonzero(counts >= max(FEWEST_ROWS, COMMON * len(filled)))
-        if counts[common].sum() >= len(filled) / 2:  # otherwise it is a column of names
+        holds_names = counts[common].sum() < len(filled) / 2 or IDENTIFYING.search(name)
+        if not holds_names:
             for code in common[np.argsort(-counts[common], kind="stable")][:MOST_CATEGORIES]:
                 shares = np.where(np.isnan(values), np.nan, values == code)
                 yield Measure(name, table.texts[0][code], shares)

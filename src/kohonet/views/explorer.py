@@ -22,26 +22,30 @@ def shapes(atlas: Atlas) -> dict[str, Any]:
         "outline": " ".join(f"{x:.2f},{y:.2f}" for x, y in corners),
         "centres": centres.round(1).tolist(),
         "box": " ".join(f"{side:.0f}" for side in (*low, *(high - low))),
+        "radius": round(UNIT * np.sqrt((0.75**0.5 if atlas.grid.hexagonal else 1) / np.pi), 1),
         "caption_size": round(UNIT * layout.caption_height(atlas.grid), 1),
     }
 
 
-def label_view(atlas: Atlas, labels: np.ndarray, names: list[str], named: bool) -> dict[str, Any]:
-    """Cells coloured by a label each; `named` patches also get borders and captions."""
-    view = {
+def patch_view(
+    atlas: Atlas, labels: np.ndarray, names: list[str], each_cell: bool = False
+) -> dict[str, Any]:
+    """Cells tinted by a label each, with the patches' borders and names."""
+    sides = (UNIT * layout.borders(atlas.grid, labels)).round().astype(int)
+    captions = layout.captions(atlas.grid, labels, names, each_cell)
+    return {
         "labels": labels.tolist(),
-        "names": [layout.shorten(name) for name in names],
-        "colours": layout.PALETTE,
+        "colours": layout.tints(atlas.grid, labels, len(names)),
+        "borders": "".join(f"M{a} {b}l{c - a} {d - b}" for (a, b), (c, d) in sides.tolist()),
+        "captions": [[round(UNIT * x), round(UNIT * y), text] for x, y, text in captions],
     }
-    if named:
-        view["colours"] = layout.tints(atlas.grid, labels, len(names))
-        sides = (UNIT * layout.borders(atlas.grid, labels)).round().astype(int)
-        view["borders"] = "".join(f"M{a} {b}l{c - a} {d - b}" for (a, b), (c, d) in sides.tolist())
-        view["captions"] = [
-            [round(UNIT * x), round(UNIT * y), text]
-            for x, y, text in layout.captions(atlas.grid, labels, names)
-        ]
-    return view
+
+
+def region_view(atlas: Atlas, regions: np.ndarray, winners: np.ndarray) -> dict[str, Any]:
+    """A block of neurons takes the region of its busiest."""
+    busiest_last = np.argsort(np.bincount(winners, minlength=len(regions)), kind="stable")
+    of_cells = pd.Series(regions[busiest_last]).groupby(atlas.neuron_cells[busiest_last]).last()
+    return patch_view(atlas, of_cells.to_numpy(), [str(n) for n in range(regions.max() + 1)])
 
 
 def number_view(values: np.ndarray) -> dict[str, Any]:
@@ -83,7 +87,11 @@ def class_view(atlas: Atlas, counts: np.ndarray, names: list[str]) -> dict[str, 
     ranked = np.argsort(-counts, axis=1, kind="stable")[:, :CLASSES_OF_A_CELL]
     pairs = np.stack([ranked, np.take_along_axis(counts, ranked, axis=1)], axis=2)
     labels = np.where(counts.any(axis=1), ranked[:, 0], -1)
-    return label_view(atlas, labels, names, named=len(names) > len(layout.PALETTE)) | {
+    view: dict[str, Any] = {"labels": labels.tolist(), "colours": layout.PALETTE}
+    if len(names) > len(layout.PALETTE):
+        view = patch_view(atlas, labels, names, each_cell=True)
+    return view | {
+        "names": [layout.shorten(name) for name in names],
         "cells": [own[own[:, 1] > 0].ravel().tolist() for own in pairs],
         "labelled": counts.sum(axis=1).tolist(),
     }

@@ -25,7 +25,7 @@ def accuracy(y: pd.Series, predicted: pd.Series, weights: Any, classes: Classes)
     sizes, missed = matrix.sum(axis=1), np.bincount(true_codes[wrong], minlength=n_classes)
     mistakes = matrix * ~np.eye(n_classes, dtype=bool)
     worst = np.argsort(-mistakes, axis=None, kind="stable")[:MOST_LINES]
-    names = classes.names
+    names, right = classes.names, 1 - missed / np.maximum(sizes, 1)
     return {
         "error": error,
         "guessing": guessing,
@@ -38,12 +38,10 @@ def accuracy(y: pd.Series, predicted: pd.Series, weights: Any, classes: Classes)
             for true, given in zip(*np.divmod(worst, n_classes), strict=True)
             if mistakes[true, given]
         ],
-        "never_found": [names[code] for code in np.flatnonzero((missed == sizes) & (sizes > 0))],
-        "matrix": [
-            (name, counts, size, 1 - lost / max(size, 1))
-            for name, counts, size, lost in zip(names, matrix, sizes, missed, strict=True)
-            if n_classes <= WIDEST_MATRIX
+        "mostly_missed": [
+            names[code] for code in np.argsort(right, kind="stable") if right[code] < 0.5
         ],
+        "matrix": [*zip(names, matrix, sizes, right, strict=True)] * (n_classes <= WIDEST_MATRIX),
     }
 
 
@@ -64,7 +62,8 @@ def regions(
             traits[region].append((gaps[region], trait))
 
     found = []
-    for region in np.argsort(-sizes, kind="stable")[: min(MOST_LINES, np.count_nonzero(sizes))]:
+    largest = np.argsort(-sizes, kind="stable")[: min(MOST_LINES, np.count_nonzero(sizes))]
+    for region in np.sort(largest):
         strongest = sorted(traits[region], key=lambda pair: -pair[0])[:3]
         found.append({"number": region, "size": sizes[region], "traits": [t for _, t in strongest]})
     if classes:

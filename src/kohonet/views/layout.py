@@ -13,7 +13,6 @@ PALETTE = ["#56B4E9", "#E69F00", "#009E73", "#CC79A7", "#F0E442", "#0072B2", "#D
 TINTS = ["#ABDAF4", "#F5D28C", "#8CD3C0", "#E8C3D7", "#F8F3AA", "#86B4D4", "#EBAF80", "#C4C4C4"]
 NO_ROWS = "#F3F3F3"
 INK = "#1D2733"
-LINES_ACROSS = 42  # a map is as wide as this many captions are high
 
 
 def shorten(text: object, most: int = 40) -> str:
@@ -52,15 +51,17 @@ def tints(grid: Grid, labels: np.ndarray, n_labels: int) -> list[str]:
     return [TINTS[number] for number in chosen[:-1]]
 
 
-def captions(grid: Grid, labels: np.ndarray, names: list[str]) -> list[tuple[float, float, str]]:
-    """Where to write names: in every cell if they fit, or else on patches of one label.
+def captions(
+    grid: Grid, labels: np.ndarray, names: list[str], each_cell: bool
+) -> list[tuple[float, float, str]]:
+    """Where to write names: in `each_cell` if they fit, or else on patches with room for them.
 
     Larger patches come first, and no names overlap.
     """
     height, points = caption_height(grid), centres(grid)
-    if len(names) > len(PALETTE) and height * max(1.2, 0.7 * max(map(len, names))) < 1:
-        cells = zip(points.tolist(), labels, strict=True)
-        return [(across, down, names[label]) for (across, down), label in cells if label >= 0]
+    if each_cell and height * max(1.2, 0.7 * max(map(len, names))) < 1:
+        places = zip(points.tolist(), labels, strict=True)
+        return [(across, down, names[label]) for (across, down), label in places if label >= 0]
     first, second = _side_by_side(grid)
     same = labels[first] == labels[second]
     links = coo_array((np.ones(same.sum()), (first[same], second[same])), (len(grid),) * 2)
@@ -71,7 +72,8 @@ def captions(grid: Grid, labels: np.ndarray, names: list[str]) -> list[tuple[flo
         if labels[cells[0]] < 0:
             break
         text = shorten(names[labels[cells[0]]], 14)
-        if len(cells) == 1 and any(text == other for _, _, other in placed):
+        is_repeat = len(cells) == 1 and any(text == other for _, _, other in placed)
+        if is_repeat or len(cells) < 0.45 * height * len(text):
             continue
         own = points[cells]
         across, down = own[np.linalg.norm(own - own.mean(axis=0), axis=1).argmin()]
@@ -86,7 +88,9 @@ def captions(grid: Grid, labels: np.ndarray, names: list[str]) -> list[tuple[flo
 
 
 def caption_height(grid: Grid) -> float:
-    return max(grid.shape) / LINES_ACROSS
+    """From a 32nd of a small map's width down to a 42nd, as long as that keeps it in a cell."""
+    side = max(grid.shape)
+    return float(np.clip(0.6, side / 42, side / 32))
 
 
 def _side_by_side(grid: Grid) -> tuple[np.ndarray, np.ndarray]:

@@ -104,7 +104,7 @@ def plot_class_shares(
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     if len(classes.names) > len(layout.PALETTE):
         commonest = np.where(counts.any(axis=1), counts.argmax(axis=1), -1)
-        _draw_patches(ax, grid, commonest, classes.names)
+        _draw_patches(ax, grid, commonest, classes.names, each_cell=True)
         ax.set_title("Commonest class in each cell")
         return ax
     _draw_cells(ax, grid, facecolors=layout.NO_ROWS)
@@ -145,7 +145,7 @@ def _features(encoder: Any, column: str | int) -> Sequence[int]:
 def _draw_cells(ax: Axes, grid: Grid, **style: Any) -> PolyCollection:
     centres, outline = layout.centres(grid), layout.outline(grid)
     corners = centres[:, None] + outline
-    edges = {"edgecolors": "white", "linewidths": min(0.5, 8 / max(grid.shape))}
+    edges: dict[str, Any] = {"edgecolors": "white", "linewidths": min(0.5, 8 / max(grid.shape))}
     cells = PolyCollection(list(corners), **edges | style)
     ax.add_collection(cells, autolim=False)
     (left, top), (right, bottom) = centres.min(axis=0) - 0.6, centres.max(axis=0) + 0.6
@@ -154,10 +154,12 @@ def _draw_cells(ax: Axes, grid: Grid, **style: Any) -> PolyCollection:
     return cells
 
 
-def _draw_patches(ax: Axes, grid: Grid, labels: np.ndarray, names: list[str]) -> None:
+def _draw_patches(
+    ax: Axes, grid: Grid, labels: np.ndarray, names: list[str], each_cell: bool = False
+) -> None:
     colours = np.array([*layout.tints(grid, labels, len(names)), layout.NO_ROWS])
     _draw_cells(ax, grid, facecolors=colours[labels])
     sides = list(layout.borders(grid, labels))
     ax.add_collection(LineCollection(sides, colors="white", linewidths=1.5, capstyle="round"))
-    for across, down, text in layout.captions(grid, labels, names):
+    for across, down, text in layout.captions(grid, labels, names, each_cell):
         ax.text(across, down, literal(text), ha="center", va="center_baseline", size=8)

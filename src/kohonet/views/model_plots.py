@@ -89,7 +89,8 @@ def plot_decision_regions(
     size = np.clip(6000 / len(shown), 6, 30)
     for code, colour in enumerate(colours):
         marker = MARKERS[(code + code // len(PALETTE)) % len(MARKERS)]
-        ax.scatter(*points[shown[codes == code]].T, size, colour, marker=marker, ec=INK, lw=0.3)
+        own = points[shown[codes == code]]
+        ax.scatter(own[:, 0], own[:, 1], size, colour, marker=marker, ec=INK, lw=0.3)
         keys.append(Line2D([], [], color=colour, marker=marker, linestyle=""))
     if len(keys) <= MOST_WRITTEN:
         add_legend(ax, keys, classes.names)

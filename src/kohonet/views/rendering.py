@@ -40,5 +40,7 @@ def _percent(share: float, digits: int = 1) -> str:
 
 
 def _rounded(value: float, power: int) -> str:
+    if abs(power) > 9:
+        return f"{round(value, -power):z.13g}"
     commas = "," if abs(value) >= 10_000 else ""  # a year takes none
     return f"{round(value, -power):z{commas}.{max(0, -power)}f}"

@@ -90,16 +90,11 @@ def map_report(
     shown = _measures(subject, importances, extra)
     facts = _map_facts(subject, placed, classes, shown)
 
-    atlas, regions = facts["atlas"], som.regions(n_regions)
-    busiest_last = np.argsort(np.bincount(placed.winners, minlength=len(regions)), kind="stable")
-    of_cells = (
-        pd.Series(regions).iloc[busiest_last].groupby(atlas.neuron_cells[busiest_last]).last()
-    )
-    names = [str(region) for region in range(regions.max() + 1)]
-    facts["data"]["regions"] = explorer.label_view(atlas, of_cells.to_numpy(), names, named=True)
+    regions = som.regions(n_regions)
+    facts["data"]["regions"] = explorer.region_view(facts["atlas"], regions, placed.winners)
     facts |= {
         "importances": importances,
-        "n_regions": len(names),
+        "n_regions": regions.max() + 1,
         "regions": findings.regions(regions[placed.winners], shown, classes, subject.y),
         "quantization_error": placed.distances.mean(dtype=float),
         "topographic_error": som.topographic_error(subject.X),

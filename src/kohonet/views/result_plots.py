@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from kohonet.views.drawing import add_legend, axes, literal, unframe
 from kohonet.views.layout import INK, PALETTE
@@ -63,7 +63,8 @@ def plot_importances(explanation: Any, ax: Axes | None = None) -> Axes:
     """The columns that move the answers most, over the rows that were explained."""
     top = explanation.importances[:MOST_BARS]
     ax = _plot_bars([literal(name) for name in top.index], top, explanation.importances, ax)
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     ax.set(title="Columns that matter", xlabel="Share of all contributions")
     return ax
 

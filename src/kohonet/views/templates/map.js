@@ -4,6 +4,7 @@ const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const cells = [...byId("cells").children];
 const NO_ROWS = "{{ layout.NO_ROWS }}";
+const CELL_RADIUS = {{ shapes.radius }}; // of a circle as large as a cell
 const VIRIDIS = [[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]];
 
 function element(tag, attributes, ...children) {
@@ -56,11 +57,11 @@ const UNLABELLED = data.classes?.labelled.some((rows, cell) => !rows && data.hit
 
 function paintClasses() {
   const view = data.classes, repeats = Boolean(view.captions);
-  const dots = view.cells.flatMap(([, most, second], cell) => {
-    const [cx, cy] = place(cell), others = 1 - most / view.labelled[cell];
-    return others > 0 && !repeats ? element("circle", { cx, cy, r: 10.5 * Math.sqrt(others), fill: view.colours[second] }) : [];
+  const dots = view.cells.flatMap(([, , second, rows], cell) => {
+    const [cx, cy] = place(cell), r = CELL_RADIUS * Math.sqrt(rows / view.labelled[cell]);
+    return rows && !repeats ? element("circle", { cx, cy, r, fill: view.colours[second] }) : [];
   });
-  const legend = repeats ? ["Colours repeat, so read the names on the map."] : view.names.map((name, i) => key(view.colours[i], name));
+  const legend = repeats ? ["Colours repeat: read the names, or click a cell."] : view.names.map((name, i) => key(view.colours[i], name));
   if (data.target) legend.unshift(element("b", {}, data.target));
   if (view.labels.includes(-1)) legend.push(key(NO_ROWS, UNLABELLED));
   const outlines = data.regions ? [borders(data.regions, "dark")] : [];
@@ -81,7 +82,7 @@ function paintShare(label) {
 // Each choice is [its name, what it means, how to paint it].
 const choices = {
   Overview: [
-    data.classes && ["Class", "A cell has the colour of its commonest class." + (data.classes.captions ? " To see all of one class, choose its share above." : " A dot is as large as the other classes' share, and coloured as the runner-up."), paintClasses],
+    data.classes && ["Class", "A cell has the colour of its commonest class." + (data.classes.captions ? " To see all of one class, choose its share above." : " A dot is the next commonest, as large as its share."), paintClasses],
     data.regions && ["Region", "Groups of similar cells, described below.", () => paintLabels(data.regions, [])],
     data.mistakes && ["Mistakes", "The share of held-out rows, in and around each cell, that got a wrong answer.", () => paintNumbers(data.mistakes)],
     ["Number of rows", "How many rows fall in each cell.", () => paintNumbers({ steps: data.hits.map((rows) => rows || null), base: 0, power: 0 }, "no rows")],
