@@ -33,3 +33,13 @@ def test_ordinary_values_in_a_strange_combination_are_novel(model):
     X = rows(200, 1)[0]
     X[:, 5:12] = [2.5, -2.5, 2.5, -2.5, 2.5, -2.5, 2.5]
     assert model.is_novel(X).mean() > 0.95
+
+
+def test_a_rare_class_far_from_the_rest_is_not_novel():
+    X, y = rows(10_000, 0)
+    rare = np.arange(10_000) % 500 == 0
+    X[rare, 15] += 12
+    model = KohonenClassifier(50, random_state=0).fit(X, np.where(rare, 2, y))
+    new = rows(300, 1)[0]
+    new[:, 15] += 12
+    assert model.is_novel(new).mean() < 0.1

@@ -19,18 +19,23 @@ LEAST_MARGIN = 0.5  # beyond a feature's usual span, as a share of that span
 
 def fit_novelty(rows: Rows, rng: np.random.Generator) -> Novelty:
     sample = rows.sample(min(SAMPLE_ROWS, max(500, SAMPLE_CELLS // rows.n_features)), rng)
-    cut = max(1, len(sample) // 3)
-    taught, held_out = sample[:cut], sample[min(cut, len(sample) - 1) :]
-    n_prototypes = int(np.clip(cut // 8, 1, MOST_PROTOTYPES))
-    start = Kohonen(sampled_start(taught, n_prototypes, rng))
-    kohonen = train_kohonen(taught, start, Grid(1, n_prototypes), Schedule(4, 0, 0), rng).layer
+    features = rows.encoder.fill().forward(sample.features)[:, : rows.n_features]
+    by_class = np.argsort(sample.labels, kind="stable")
+    taught, held_out = by_class[::2], by_class[min(1, len(sample) - 1) :: 2]
+    n_prototypes = int(np.clip(len(taught) // 8, 1, MOST_PROTOTYPES))
+    start = Kohonen(sampled_start(sample[taught], n_prototypes, rng))
+    trained = train_kohonen(sample[taught], start, Grid(1, n_prototypes), Schedule(4, 0, 0), rng)
+    # Each class's mean is ordinary too, or a rare class would be novel as a whole.
+    firsts = np.unique(sample.labels[taught], return_index=True)[1]
+    means = np.add.reduceat(features[taught], firsts) / np.diff([*firsts, len(taught)])[:, None]
+    kohonen = Kohonen(np.vstack([trained.layer.prototypes, means], dtype=np.float32))
     # This method's quantile is the one that a new row exceeds with the stated chance.
-    distances = kohonen.search(held_out.features).distances
+    distances = kohonen.search(sample[held_out].features).distances
     radius = np.quantile(distances, 1 - FAR_SHARE, method="weibull")
 
-    features = rows.encoder.fill().forward(sample.features)[:, : rows.n_features]
     trimmed = len(features) // 200
-    low, high = np.sort(features, axis=0)[[trimmed, -1 - trimmed]]
+    usual = np.vstack([np.sort(features, axis=0)[[trimmed, -1 - trimmed]], means])
+    low, high = usual.min(axis=0), usual.max(axis=0)
     span = np.where(high > low, high - low, np.ptp(features, axis=0))
     excess = np.maximum(low - features, features - high) / np.where(span > 0, span, 1)
     margin = max(LEAST_MARGIN, np.quantile(excess.max(axis=1), 1 - OUTSIDE_SHARE))
