@@ -16,10 +16,11 @@ class Novelty:
     """
 
     kohonen: Kohonen
-    radius: float
+    radii: np.ndarray  # (prototypes,)
     low: np.ndarray  # (features,)
     high: np.ndarray  # (features,)
 
     def flags(self, rows: np.ndarray) -> np.ndarray:
         outside = ((rows < self.low) | (rows > self.high)).any(axis=1)
-        return outside | (self.kohonen.search(rows, exact=False).distances > self.radius)
+        winners, distances, _ = self.kohonen.search(rows, exact=False)
+        return outside | (distances > self.radii[winners])

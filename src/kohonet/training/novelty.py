@@ -12,8 +12,9 @@ from kohonet.training.starts import sampled_start
 
 SAMPLE_ROWS, SAMPLE_CELLS = 5000, 2_000_000
 MOST_PROTOTYPES = 64
-FAR_SHARE = 0.008  # of ordinary rows; the features' limits add a little
+FAR_SHARE = 0.01  # of ordinary rows
 OUTSIDE_SHARE = 0.002
+RARE_SHARE = 2 / MOST_PROTOTYPES
 LEAST_MARGIN = 0.5  # beyond a feature's usual span, as a share of that span
 
 
@@ -25,13 +26,15 @@ def fit_novelty(rows: Rows, rng: np.random.Generator) -> Novelty:
     n_prototypes = int(np.clip(len(taught) // 8, 1, MOST_PROTOTYPES))
     start = Kohonen(sampled_start(sample[taught], n_prototypes, rng))
     trained = train_kohonen(sample[taught], start, Grid(1, n_prototypes), Schedule(4, 0, 0), rng)
-    # Each class's mean is ordinary too, or a rare class would be novel as a whole.
-    firsts = np.unique(sample.labels[taught], return_index=True)[1]
-    means = np.add.reduceat(features[taught], firsts) / np.diff([*firsts, len(taught)])[:, None]
-    kohonen = Kohonen(np.vstack([trained.layer.prototypes, means], dtype=np.float32))
-    # This method's quantile is the one that a new row exceeds with the stated chance.
-    distances = kohonen.search(sample[held_out].features).distances
-    radius = np.quantile(distances, 1 - FAR_SHARE, method="weibull")
+    radius = _limit(trained.layer.search(sample[held_out].features).distances)
+
+    # A class too rare to win prototypes has its mean, and the reach that a lone mean needs.
+    _, firsts, counts = np.unique(sample.labels[taught], return_index=True, return_counts=True)
+    means = np.add.reduceat(features[taught], firsts) / counts[:, None].astype(np.float32)
+    rare = means[counts < RARE_SHARE * len(taught)]
+    kohonen = Kohonen(np.vstack([trained.layer.prototypes, rare]))
+    radii = np.full(kohonen.n_neurons, _limit(Kohonen(means).search(features[held_out]).distances))
+    radii[:n_prototypes] = radius
 
     trimmed = len(features) // 200
     usual = np.vstack([np.sort(features, axis=0)[[trimmed, -1 - trimmed]], means])
@@ -45,4 +48,9 @@ def fit_novelty(rows: Rows, rng: np.random.Generator) -> Novelty:
     reach = np.where(span > 0, margin * span, whole[encoder.sources] + 1e-6)
     reach[encoder.is_text] = np.inf
     low, high = (low - reach).astype(np.float32), (high + reach).astype(np.float32)
-    return Novelty(kohonen, float(radius), low, high)
+    return Novelty(kohonen, radii, low, high)
+
+
+def _limit(distances: np.ndarray) -> float:
+    """By this method, the quantile that a new row exceeds with the stated chance."""
+    return float(np.quantile(distances, 1 - FAR_SHARE, method="weibull"))
