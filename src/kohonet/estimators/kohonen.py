@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from kohonet.estimators.base import PrototypeClassifier
-from kohonet.estimators.settings import AUTO, whole
+from kohonet.estimators.settings import AUTO, NEURONS
 from kohonet.layers.base import Chain, Layer, Sum
 from kohonet.layers.dense import Dense
+from kohonet.layers.scaling import Fill
 from kohonet.progress import remark
 from kohonet.training.branches import Branch, start_branches
 from kohonet.training.calibration import fit_calibration, fit_shares
@@ -16,21 +17,26 @@ from kohonet.training.every_row import learn_from_every_row
 from kohonet.training.examples import Examples
 from kohonet.training.prototypes import train_prototypes
 from kohonet.training.relevance import learn_metrics
-from kohonet.training.ridge import Fitted, fit_by_folds, fit_on_own_rows
+from kohonet.training.ridge import Fitted, Head, fit_by_folds, fit_on_own_rows
 from kohonet.training.rows import Rows
 from kohonet.training.spreading import spread_labels
 from kohonet.training.threads import in_parallel
 
-USUAL_BUDGET, LARGEST_BUDGET = 1500, 10_000
+USUAL_BUDGET = 1500
+MOST_PROTOTYPES = 10_000  # training holds several prototypes x prototypes matrices
 SAMPLE_ROWS, SAMPLE_CELLS = 40_000, 20_000_000
 
 
 class KohonenClassifier(PrototypeClassifier):
-    """A prototype network that needs no settings."""
+    """A prototype network that needs no settings, and finds its own scaling and metric.
 
-    _rules = {"n_prototypes": AUTO | whole(1, LARGEST_BUDGET)}  # noqa: RUF012
+    `n_prototypes` is a budget, 1,500 by default. Up to that many rows, each is a prototype; with
+    more, a Kohonen layer trains the prototypes. `prototypes_` holds them in the table's units.
+    """
+
+    _rules = {"n_prototypes": AUTO | NEURONS}  # noqa: RUF012
     _takes_any_size = True
-    scale = "standard"
+    scale = "standard"  # only the encoder's first step: each branch warps the columns further
 
     def __init__(
         self,
@@ -47,42 +53,67 @@ class KohonenClassifier(PrototypeClassifier):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @property
+    def n_neurons_(self) -> int:
+        """The prototypes, which both branches share, and the output units."""
+        return super().n_neurons_ - len(self.prototypes_)
+
     def _train(self, rows: Rows, rng: np.random.Generator) -> Chain:
-        budget = USUAL_BUDGET if self.n_prototypes == "auto" else int(self.n_prototypes)
-        fill = rows.encoder.fill()
-        sample = rows.sample(min(SAMPLE_ROWS, SAMPLE_CELLS // rows.n_features), rng)
-        sample = replace(sample, features=fill.forward(sample.features))
-        labelled, unlabelled = sample.labelled(), sample.features[sample.labels < 0]
-        examples = Examples.of(labelled, len(rows.classes))
-        is_whole = len(labelled) >= rows.class_counts @ (rows.class_weights[:-1] > 0)
-        if is_whole:
+        budget, fill = self._budget(rows), rows.encoder.fill()
+        examples, unlabelled, has_every_label = _sample(rows, fill, rng)
+        if has_every_label:
             examples = spread_labels(examples, unlabelled, rng)
 
         branches, difficulty = learn_metrics(start_branches(examples, unlabelled), rng)
-        if own_rows := is_whole and len(examples) <= budget:
-            prototypes = examples.features
+
+        if has_every_label and len(examples) <= budget:
+            prototypes, fit = examples.features, fit_on_own_rows
         else:
-            prototypes = train_prototypes(branches[0], difficulty, budget, rng)
+            prototypes, fit = train_prototypes(branches[0], difficulty, budget, rng), fit_by_folds
+        self.prototypes_ = rows.encoder.decode(prototypes[:, : rows.n_features])
 
         def fit_head(branch: Branch) -> Fitted:
-            layer = branch.layer(branch.warp.forward(prototypes))
-            return (fit_on_own_rows if own_rows else fit_by_folds)(layer, branch.examples)
+            return fit(branch.layer(branch.warp.forward(prototypes)), branch.examples)
 
         heads, held_out, problems = zip(*in_parallel(fit_head, branches), strict=True)
-        shares = fit_shares(*held_out, examples)
-        blend = np.average(held_out, axis=0, weights=shares)
-        output = fit_calibration(blend, examples)
-        if not is_whole:
-            remark(f"The prototypes train on a sample of {len(labelled):,} rows, the head on all.")
-            fronts: list[Layer] = [Chain([fill, branch.warp]) for branch in branches]
+        if not has_every_label:
+            fronts = [Chain([fill, branch.warp]) for branch in branches]
             heads = learn_from_every_row(rows, len(examples), fronts, heads, problems)
 
-        self.prototypes_ = rows.encoder.decode(prototypes[:, : rows.n_features])
-        joined = Sum(
-            [
-                Chain([b.warp, replace(head.layer, weights=share * head.layer.weights)])
-                for b, head, share in zip(branches, heads, shares, strict=True)
-            ]
+        shares = fit_shares(held_out[0], held_out[1], examples)
+        output = fit_calibration(np.average(held_out, axis=0, weights=shares), examples)
+        return Chain([fill, *_joined(branches, heads, shares, output)])
+
+    def _budget(self, rows: Rows) -> int:
+        budget = USUAL_BUDGET if self.n_prototypes == "auto" else int(self.n_prototypes)
+        if min(budget, len(rows)) > MOST_PROTOTYPES:
+            raise ValueError(f"KohonenClassifier trains at most {MOST_PROTOTYPES:,} prototypes.")
+        return budget
+
+
+def _sample(rows: Rows, fill: Fill, rng: np.random.Generator) -> tuple[Examples, np.ndarray, bool]:
+    """The labelled rows, the unlabelled rows' features, and whether no labelled row is left out."""
+    sample = rows.sample(min(SAMPLE_ROWS, SAMPLE_CELLS // rows.n_features), rng)
+    sample = replace(sample, features=fill.forward(sample.features))
+    labelled = sample.labelled()
+    if not len(labelled):
+        raise ValueError("Every labelled row has weight 0, so there is nothing to learn from.")
+    is_whole = len(labelled) >= rows.class_counts @ (rows.class_weights[:-1] > 0)
+    if not is_whole:
+        remark(
+            f"The metric and the prototypes learn from {len(labelled):,} rows, drawn from the "
+            "whole table with rare classes kept; the head learns from every row."
         )
-        bias = shares @ [head.bias for head in heads]
-        return Chain([fill, joined, Dense(output.weights, output.forward(bias))])
+    return Examples.of(labelled, len(rows.classes)), sample.features[sample.labels < 0], is_whole
+
+
+def _joined(
+    branches: list[Branch], heads: tuple[Head, ...], shares: np.ndarray, output: Dense
+) -> list[Layer]:
+    """The blend and its calibration as layers; the heads' biases move into the last one."""
+    chains: list[Layer] = [
+        Chain([branch.warp, replace(head.layer, weights=share * head.layer.weights)])
+        for branch, head, share in zip(branches, heads, shares, strict=True)
+    ]
+    bias = output.forward(shares @ [head.bias for head in heads])
+    return [Sum(chains), Dense(output.weights, bias)]

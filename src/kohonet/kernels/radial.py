@@ -1,45 +1,62 @@
-"""Activations of prototypes, and their weighted sums, four rows by two vectors at a time.
+"""Activations of prototypes, and their weighted sums, with eight sums in registers at a time.
 
-Prototypes come as columns, (features, neurons), so that one row alone still fills every lane.
-Distances are summed from differences, which loses nothing to cancellation.
+The lanes run along the prototypes, so that one row alone fills them. Prototypes come in panels,
+(panels, features, PANEL), each of which stays in the first cache while the rows go by; every other
+array with a column for each prototype is padded to whole panels.
+
+`|a - b| = 2 max(a, b) - a - b` takes two operations a feature where the plain form takes three. It
+costs a rounding error of 1e-7 of the rows' own lengths, so they should be centred.
 """
 
 import numpy as np
 
 from kohonet.kernels.compiling import kernel
-from kohonet.kernels.vectors import (
-    LANES,
-    absolute,
-    exp,
-    fma,
-    load_first,
-    splat,
-    store_first,
-    total,
-    where_less,
-)
+from kohonet.kernels.vectors import LANES, exp, fma, load, maximum, splat, store, total, where_less
+
+PANEL = 2 * LANES
 
 
 @kernel
-def activate(rows: np.ndarray, columns: np.ndarray, manhattan: bool, out: np.ndarray) -> None:
-    """`exp(-distance)` for the Manhattan distance, `1 / (1 + distance^2)` for the Euclidean."""
-    last, (width, n_neurons), stride = rows.shape[0] - 1, columns.shape, out.shape[1]
-    zero, one = splat(0), splat(1)
-    for neuron in range(0, n_neurons, 2 * LANES):
-        low, high = n_neurons - neuron, n_neurons - neuron - LANES
-        for row0 in range(0, last + 1, 4):
-            row1, row2, row3 = min(row0 + 1, last), min(row0 + 2, last), min(row0 + 3, last)
+def activate(
+    rows: np.ndarray, sums: np.ndarray, panels: np.ndarray, manhattan: bool, out: np.ndarray
+) -> None:
+    """`exp(-distance)` for the Manhattan distance, `1 / (1 + distance^2)` for the Euclidean.
+
+    `sums` holds the sum of each row.
+    """
+    last, width, stride = rows.shape[0] - 1, rows.shape[1], out.shape[1]
+    zero, one, two = splat(0), splat(1), splat(2)
+    for neuron in range(0, stride, PANEL):
+        low_sums = high_sums = zero
+        for at in range(neuron * width, (neuron + PANEL) * width, PANEL):
+            low_sums, high_sums = low_sums + load(panels, at), high_sums + load(panels, at + LANES)
+        for top in range(0, last + 1, 4):
+            # A ragged edge repeats its last row. Unsigned: no test for negative indices.
+            row0, row1 = np.uintp(top), np.uintp(min(top + 1, last))
+            row2, row3 = np.uintp(min(top + 2, last)), np.uintp(min(top + 3, last))
             low0 = low1 = low2 = low3 = high0 = high1 = high2 = high3 = zero
             for feature in range(width):
-                lows = load_first(columns, feature * n_neurons + neuron, low)
-                highs = load_first(columns, feature * n_neurons + neuron + LANES, high)
+                at = neuron * width + feature * PANEL
+                lows, highs = load(panels, at), load(panels, at + LANES)
                 x0, x1 = splat(rows[row0, feature]), splat(rows[row1, feature])
                 x2, x3 = splat(rows[row2, feature]), splat(rows[row3, feature])
                 if manhattan:
-                    low0, high0 = low0 + absolute(lows - x0), high0 + absolute(highs - x0)
-                    low1, high1 = low1 + absolute(lows - x1), high1 + absolute(highs - x1)
-                    low2, high2 = low2 + absolute(lows - x2), high2 + absolute(highs - x2)
-                    low3, high3 = low3 + absolute(lows - x3), high3 + absolute(highs - x3)
+                    low0, high0 = (
+                        fma(maximum(lows, x0), two, low0),
+                        fma(maximum(highs, x0), two, high0),
+                    )
+                    low1, high1 = (
+                        fma(maximum(lows, x1), two, low1),
+                        fma(maximum(highs, x1), two, high1),
+                    )
+                    low2, high2 = (
+                        fma(maximum(lows, x2), two, low2),
+                        fma(maximum(highs, x2), two, high2),
+                    )
+                    low3, high3 = (
+                        fma(maximum(lows, x3), two, low3),
+                        fma(maximum(highs, x3), two, high3),
+                    )
                 else:
                     near, far = lows - x0, highs - x0
                     low0, high0 = fma(near, near, low0), fma(far, far, high0)
@@ -56,36 +73,33 @@ def activate(rows: np.ndarray, columns: np.ndarray, manhattan: bool, out: np.nda
                 (row3, low3, high3),
             ):
                 if manhattan:
-                    lows, highs = exp(zero - lows), exp(zero - highs)
+                    lows = exp(low_sums + splat(sums[row]) - lows)
+                    highs = exp(high_sums + splat(sums[row]) - highs)
                 else:
                     lows, highs = one / (one + lows), one / (one + highs)
-                store_first(out, row * stride + neuron, low, lows)
-                store_first(out, row * stride + neuron + LANES, high, highs)
+                store(out, np.intp(row) * stride + neuron, lows)
+                store(out, np.intp(row) * stride + neuron + LANES, highs)
 
 
 @kernel
 def weigh(activations: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
-    """`out = activations @ weights.T`, four rows by two classes at a time.
-
-    Few classes would leave most of `matmul`'s lanes empty; here the lanes run along the neurons.
-    """
-    last, (n_classes, n_neurons), stride = out.shape[0] - 1, weights.shape, activations.shape[1]
+    """`out = activations @ weights.T`, four rows by two classes at a time."""
+    last, (n_classes, stride) = out.shape[0] - 1, weights.shape
     for row0 in range(0, last + 1, 4):
         row1, row2, row3 = min(row0 + 1, last), min(row0 + 2, last), min(row0 + 3, last)
         for even in range(0, n_classes, 2):
             odd = min(even + 1, n_classes - 1)
             even0 = even1 = even2 = even3 = odd0 = odd1 = odd2 = odd3 = splat(0)
-            for neuron in range(0, n_neurons, LANES):
-                count = n_neurons - neuron
-                evens = load_first(weights, even * n_neurons + neuron, count)
-                odds = load_first(weights, odd * n_neurons + neuron, count)
-                active = load_first(activations, row0 * stride + neuron, count)
+            for neuron in range(0, stride, LANES):
+                evens = load(weights, even * stride + neuron)
+                odds = load(weights, odd * stride + neuron)
+                active = load(activations, row0 * stride + neuron)
                 even0, odd0 = fma(active, evens, even0), fma(active, odds, odd0)
-                active = load_first(activations, row1 * stride + neuron, count)
+                active = load(activations, row1 * stride + neuron)
                 even1, odd1 = fma(active, evens, even1), fma(active, odds, odd1)
-                active = load_first(activations, row2 * stride + neuron, count)
+                active = load(activations, row2 * stride + neuron)
                 even2, odd2 = fma(active, evens, even2), fma(active, odds, odd2)
-                active = load_first(activations, row3 * stride + neuron, count)
+                active = load(activations, row3 * stride + neuron)
                 even3, odd3 = fma(active, evens, even3), fma(active, odds, odd3)
             for row, evens, odds in (
                 (row0, even0, odd0),
@@ -97,15 +111,19 @@ def weigh(activations: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None
 
 
 @kernel
-def sum_signs(rows: np.ndarray, columns: np.ndarray, pulls: np.ndarray, out: np.ndarray) -> None:
+def sum_signs(rows: np.ndarray, panels: np.ndarray, pulls: np.ndarray, out: np.ndarray) -> None:
     """The sum over neurons of `pull * sign(prototype - row)`, for each row and feature."""
-    (width, n_neurons), zero = columns.shape, splat(0)
-    for row in range(rows.shape[0]):
-        for feature in range(width):
-            value, above, below = splat(rows[row, feature]), zero, zero
-            for neuron in range(0, n_neurons, LANES):
-                pull = load_first(pulls, row * n_neurons + neuron, n_neurons - neuron)
-                other = load_first(columns, feature * n_neurons + neuron, n_neurons - neuron)
-                above = where_less(value, other, above + pull, above)
-                below = where_less(other, value, below + pull, below)
-            out[row, feature] = total(above - below)
+    width, stride = rows.shape[1], pulls.shape[1]
+    for feature in range(width):
+        for row in range(rows.shape[0]):
+            value = splat(rows[row, feature])
+            above0 = above1 = below0 = below1 = splat(0)
+            for neuron in range(0, stride, PANEL):
+                here, there = row * stride + neuron, neuron * width + feature * PANEL
+                pull, other = load(pulls, here), load(panels, there)
+                above0 = where_less(value, other, above0 + pull, above0)
+                below0 = where_less(other, value, below0 + pull, below0)
+                pull, other = load(pulls, here + LANES), load(panels, there + LANES)
+                above1 = where_less(value, other, above1 + pull, above1)
+                below1 = where_less(other, value, below1 + pull, below1)
+            out[row, feature] = total(above0 + above1 - below0 - below1)

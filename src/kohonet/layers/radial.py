@@ -1,11 +1,13 @@
 """Distances to prototypes, their activations and a linear head, as one layer."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from kohonet.kernels.radial import activate, sum_signs, weigh
+from kohonet.kernels.radial import PANEL, activate, sum_signs, weigh
+from kohonet.kernels.vectors import aligned_zeros
 from kohonet.layers.base import Layer
 
 CACHED_ACTIVATIONS = 1 << 17  # as many as are held at once, so that they stay in the cache
@@ -40,42 +42,70 @@ class Radial(Layer):
         return np.ascontiguousarray(placed, np.float32)
 
     def activations(self, inputs: np.ndarray) -> np.ndarray:
-        activations = np.empty((len(inputs), self.n_neurons), np.float32)
-        activate(self.place(inputs), self._columns, self.manhattan, activations)
-        return activations
+        activations = aligned_zeros(len(inputs), self._stride)
+        self._activate(self.place(inputs), activations)
+        return activations[:, : self.n_neurons]
 
     def forward(self, inputs: np.ndarray) -> np.ndarray:
-        rows, weights = self.place(inputs), np.ascontiguousarray(self.weights, np.float32)
-        scores = np.empty((len(rows), len(weights)), np.float32)
-        activations = np.empty((min(self._step, len(rows)), weights.shape[1]), np.float32)
-        if weights.shape[1] != self.n_neurons:
-            raise ValueError("The weights and the prototypes differ in their number of neurons.")
-        for run in self._runs(rows):
-            activate(rows[run], self._columns, self.manhattan, activations)
-            weigh(activations, weights, scores[run])
+        scores = np.empty((len(inputs), len(self.weights)), np.float32)
+        for run, activations in self._runs(self.place(inputs)):
+            weigh(activations, self._weights, scores[run])
         return scores
 
     def backward(self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray) -> np.ndarray:
         rows, slope = self.place(inputs), slope.astype(np.float32)
         by_place = np.empty_like(rows)
-        for run in self._runs(rows):
-            activations = self.activations(inputs[run])
-            pulls = np.multiply(slope[run] @ self.weights, activations, dtype=np.float32)
+        for run, activations in self._runs(rows):
+            pulls = slope[run] @ self._weights * activations
             if self.manhattan:
-                sum_signs(rows[run], self._columns, pulls, by_place[run])
+                sum_signs(rows[run], self._panels, pulls, by_place[run])
             else:
                 pulls *= activations
-                toward = pulls @ self._columns.T - pulls.sum(axis=1, keepdims=True) * rows[run]
+                toward = pulls @ self._placed - pulls.sum(axis=1, keepdims=True) * rows[run]
                 by_place[run] = 2 * toward
         return by_place * self.metric if self.metric.ndim == 1 else by_place @ self.metric.T
 
-    @cached_property
-    def _columns(self) -> np.ndarray:
-        return self.place(self.prototypes).T.copy()
+    def squared_error_gradient(
+        self, inputs: np.ndarray, offsets: np.ndarray, row_weights: np.ndarray
+    ) -> np.ndarray:
+        """Of `sum(row_weights * (outputs + offsets)^2) / 2`, by the weights and then a bias."""
+        misses = np.empty(offsets.shape, np.float32)
+        by_weights = np.zeros_like(self._weights)
+        for run, activations in self._runs(self.place(inputs)):
+            weigh(activations, self._weights, misses[run])
+            misses[run] = (misses[run] + offsets[run]) * row_weights[run, None]
+            by_weights += misses[run].T @ activations
+        return np.column_stack([by_weights[:, : self.n_neurons], misses.sum(axis=0)])
+
+    def _runs(self, rows: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """A few placed rows at a time, with their activations in a buffer that is used again."""
+        step = max(4, CACHED_ACTIVATIONS // self._stride // 4 * 4)
+        buffer = aligned_zeros(min(step, len(rows)), self._stride)
+        for start in range(0, len(rows), step):
+            run = slice(start, start + step)
+            self._activate(rows[run], buffer)
+            yield run, buffer[: len(rows) - start]
+
+    def _activate(self, rows: np.ndarray, out: np.ndarray) -> None:
+        activate(rows, np.einsum("ij->i", rows), self._panels, self.manhattan, out)
 
     @property
-    def _step(self) -> int:
-        return max(4, CACHED_ACTIVATIONS // self.n_neurons // 4 * 4)
+    def _stride(self) -> int:
+        """The neurons, padded to whole panels by ones of weight 0."""
+        return -(-self.n_neurons // PANEL) * PANEL
 
-    def _runs(self, rows: np.ndarray) -> list[slice]:
-        return [slice(start, start + self._step) for start in range(0, len(rows), self._step)]
+    @cached_property
+    def _placed(self) -> np.ndarray:
+        return np.pad(self.place(self.prototypes), [(0, self._stride - self.n_neurons), (0, 0)])
+
+    @cached_property
+    def _panels(self) -> np.ndarray:
+        panels = aligned_zeros(self._stride // PANEL, self._placed.shape[1], PANEL)
+        panels[:] = self._placed.reshape(len(panels), PANEL, -1).swapaxes(1, 2)
+        return panels
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        weights = aligned_zeros(len(self.weights), self._stride)
+        weights[:, : self.n_neurons] = self.weights
+        return weights

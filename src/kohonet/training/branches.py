@@ -19,7 +19,6 @@ MANHATTAN_WIDTH = 0.7  # of an activation, in mean distances between rows; the E
 CROWD = 400  # with more prototypes than this, each can be narrower
 WIDEST_MATRIX = 512  # features; beyond this the Euclidean branch also has a weight a feature
 WHITENING_ROWS = 5000
-B = dict(low=1)
 
 
 @dataclass
@@ -37,7 +36,7 @@ class Branch:
         steps = np.concatenate([placed - np.roll(placed, shift, axis=0) for shift in (1, 2, 3)])
         apart = np.linalg.norm(steps, ord=1 if self.manhattan else 2, axis=1).mean()
         width = apart * (MANHATTAN_WIDTH if self.manhattan else 1)
-        width /= max(len(prototypes) / CROWD, B["low"]) ** 0.3
+        width /= max(len(prototypes) / CROWD, 1) ** 0.3
         return replace(layer, metric=self.metric / np.float32(width or 1))
 
 

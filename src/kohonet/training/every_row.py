@@ -5,22 +5,25 @@ row, where the whole Gram matrix would cost prototypes squared; and every step h
 length, so that none can make a head worse, however unlike the rest the sample is.
 """
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
-from kohonet.kernels.radial import weigh
 from kohonet.layers.base import Layer
 from kohonet.training.ridge import Head, Problem, cholesky, solve_factored
 from kohonet.training.rows import Batch, Rows
 
 N_STEPS = 2  # each cuts what is left to gain by about prototypes / sampled rows
-CACHED_ROWS = 96
 
 
 def learn_from_every_row(
-    rows: Rows, n_sampled: int, fronts: list[Layer], heads: list[Head], problems: list[Problem]
-) -> list[Head]:
+    rows: Rows,
+    n_sampled: int,
+    fronts: Sequence[Layer],
+    heads: Sequence[Head],
+    problems: Sequence[Problem],
+) -> tuple[Head, ...]:
     """`fronts` lead from encoded rows to each head's inputs. The heads share the passes."""
     n_labelled = rows.class_counts.sum()
     label_weights = [rows.summary.label_weights[label] for label in rows.classes.tolist()]
@@ -29,14 +32,14 @@ def learn_from_every_row(
     penalties = np.array([problem.penalty for problem in problems])
     factors = [cholesky(p.gram * np.float32(n_labelled / n_sampled) + p.penalty) for p in problems]
 
-    def as_heads(solutions: np.ndarray) -> list[Head]:
+    def as_heads(solutions: np.ndarray) -> tuple[Head, ...]:
         parts = zip(heads, problems, solutions, strict=True)
-        return [Head.of(head.layer, problem.centre, solution) for head, problem, solution in parts]
+        return tuple(Head.of(head.layer, problem.centre, values) for head, problem, values in parts)
 
     def gradient(solutions: np.ndarray, labelled: bool) -> np.ndarray:
         """Of half the penalised squared error; with targets of zero, the Hessian's product."""
         statistic = partial(_block_gradients, fronts, as_heads(solutions), labelled)
-        sums = rows.sum(statistic, heads[0].layer.n_weights / 4)
+        sums = rows.sum(statistic, heads[0].layer.n_weights / 8)
         sums = sums / mean_weight
         sums[:, :-1] -= centres * sums[:, -1:]
         return sums + penalties @ solutions.astype(np.float32)
@@ -60,22 +63,13 @@ def _dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def _block_gradients(
-    fronts: list[Layer], heads: list[Head], labelled: bool, block: Batch
+    fronts: Sequence[Layer], heads: Sequence[Head], labelled: bool, block: Batch
 ) -> np.ndarray:
     """(heads, prototypes + 1, classes): the weighted misses, summed by activation and plainly."""
     block = block.labelled()
-    n_classes, n_neurons = heads[0].layer.weights.shape
-    sums = np.zeros((len(heads), n_classes, n_neurons + 1), np.float32)
-    for front, (layer, bias), total in zip(fronts, heads, sums, strict=True):
-        inputs = front.forward(block.features)
-        for start in range(0, len(block), CACHED_ROWS):
-            run = slice(start, start + CACHED_ROWS)
-            activations = layer.activations(inputs[run])
-            misses = np.empty((len(activations), n_classes), np.float32)
-            weigh(activations, layer.weights, misses)
-            misses += bias
-            misses[np.arange(len(misses)), block.labels[run]] -= labelled
-            misses *= block.weights[run, None]
-            total[:, :-1] += misses.T @ activations
-            total[:, -1] += misses.sum(axis=0)
-    return sums.swapaxes(1, 2)
+    targets = labelled * (block.labels[:, None] == np.arange(len(heads[0].bias)))
+    gradients = [
+        layer.squared_error_gradient(front.forward(block.features), bias - targets, block.weights).T
+        for front, (layer, bias) in zip(fronts, heads, strict=True)
+    ]
+    return np.array(gradients)

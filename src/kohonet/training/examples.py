@@ -45,16 +45,21 @@ class Examples:
         return self.weights @ self.targets / self.weights.sum()
 
 
+def number_rows(features: np.ndarray) -> np.ndarray:
+    """Equal rows get one number; numbers rise in the order of first appearance."""
+    as_bytes = np.ascontiguousarray(features + 0).view(f"V{features[0].nbytes}")  # -0 + 0 is 0
+    return pd.factorize(np.array(as_bytes.ravel().tolist(), object))[0]
+
+
 def _kinds(features: np.ndarray) -> np.ndarray:
     """Number the rows in order, and give copies one number.
 
     Rows of common values are equal by chance. They are no copies: new rows will equal them too.
     """
     n_rows = len(features)
-    as_bytes = np.ascontiguousarray(features + 0).view(f"V{features[0].nbytes}").ravel()
-    kinds, distinct = pd.factorize(np.array(as_bytes.tolist(), object))
+    kinds = number_rows(features)
     repeated = np.flatnonzero(np.bincount(kinds)[kinds] > 1)
-    if not len(repeated) or len(distinct) <= min(FEW_KINDS, n_rows / OFTEN):
+    if not len(repeated) or kinds.max() < min(FEW_KINDS, n_rows / OFTEN):
         return np.arange(n_rows)
     twins = np.full(len(repeated), float(n_rows))  # expected, if the columns were independent
     for column in features.T:

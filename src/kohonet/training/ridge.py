@@ -23,6 +23,7 @@ STRENGTHS = (0.001, 0.01, 0.05, 0.2, 0.6, 2.0, 6.0)
 FIRST_STRENGTH = 3  # its position
 N_FOLDS = 5
 JUDGING_ROWS = 600  # held out, to choose a strength
+HELD_OUT_ROWS = 16_000  # the first examples, which get held-out scores
 GRAM_ROWS = 2048  # in one product
 JITTER = 3e-6  # of the mean diagonal: about what float32's rounding can take from an eigenvalue
 
@@ -80,7 +81,7 @@ class Problem:
 
 class Fitted(NamedTuple):
     head: Head
-    held_out: np.ndarray  # each example's scores from a head that did not see its group
+    held_out: np.ndarray  # the first examples' scores, each from a head that did not see its group
     problem: Problem | None
 
 
@@ -120,6 +121,7 @@ def fit_by_folds(layer: Radial, examples: Examples) -> Fitted:
     folds = [np.flatnonzero(places == place) for place in np.unique(places)]
     parts = [Normal.of(layer, centre, examples[fold]) for fold in folds]
     whole = sum(parts[1:], parts[0])
+    folds = [fold[fold < HELD_OUT_ROWS] for fold in folds]
     n_judging = 1 + np.cumsum([len(fold) for fold in folds[:-1]]).searchsorted(JUDGING_ROWS)
     judges = examples[np.concatenate(folds[:n_judging])]
 
@@ -133,7 +135,7 @@ def fit_by_folds(layer: Radial, examples: Examples) -> Fitted:
 
     strength, scores = _descend(attempt)
     scores += [score_fold(place, strength) for place in range(n_judging, len(folds))]
-    held_out = np.empty_like(examples.targets)
+    held_out = np.empty_like(examples.targets[:HELD_OUT_ROWS])
     held_out[np.concatenate(folds)] = np.concatenate(scores)
     penalty *= strength
     problem = Problem(centre, whole.gram, penalty, _solve(whole, penalty))

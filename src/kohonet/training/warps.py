@@ -14,13 +14,13 @@ def fit_warps(features: np.ndarray) -> tuple[Ranks, Ranks]:
     """A blend of ranks and values, and the values alone. Both soften what lies far out.
 
     A value's share of the ranks is the root of its count, so that a column of mostly zeros still
-    spreads out the rest. Features of zeros and ones stay as they are.
+    spreads out the rest. Features within 0 and 1, such as a category's, stay as they are.
     """
     ordered = np.sort(features[:MOST_ROWS].T, axis=1)
     ordered[:, 0], ordered[:, -1] = features.min(axis=0), features.max(axis=0)
     knots = np.ones((3, len(ordered), N_PIECES + 1))
     knots[:, :, 0] = 0
-    for feature in np.flatnonzero(((ordered != 0) & (ordered != 1)).any(axis=1)):
+    for feature in np.flatnonzero((ordered[:, 0] < 0) | (ordered[:, -1] > 1)):
         knots[:, feature] = _column_knots(ordered[feature].astype(float))
     places, ranks, values = knots.transpose(0, 2, 1)
     return Ranks.through(places, (ranks + values) / 2), Ranks.through(places, values)
@@ -34,6 +34,9 @@ def _column_knots(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarr
     quantiles = (1 - np.cos(np.linspace(0, np.pi, N_PIECES + 1))) / 2  # closer in the tails
     chosen = np.minimum(ends.searchsorted(quantiles), len(starts) - 1)
     places, ranks = ordered[starts[chosen]], (ends - shares / 2 - 0.5)[chosen] * np.sqrt(12)
+    if len(starts) == 2:  # as far apart as two categories, however rare one of them is
+        levels = np.sqrt(2) * (places > places[0])
+        return places, levels, levels
 
     cut = int(TRIMMED * len(ordered))
     usual = np.clip(ordered, ordered[cut], ordered[-1 - cut])

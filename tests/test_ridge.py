@@ -1,0 +1,107 @@
+"""The heads' shortcuts against plain least squares in float64."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+from kohonet.layers.base import Chain
+from kohonet.layers.radial import Radial
+from kohonet.training import every_row, ridge
+from kohonet.training.calibration import fit_calibration, fit_shares
+from kohonet.training.examples import Examples
+from kohonet.training.rows import Batch, Rows
+from kohonet.training.sources import open_source
+
+STRENGTH = 0.3
+
+
+@pytest.fixture(autouse=True)
+def one_strength(monkeypatch):
+    monkeypatch.setattr(ridge, "STRENGTHS", (STRENGTH,) * len(ridge.STRENGTHS))
+
+
+def weighted_batch(n_rows, groups=None):
+    rng = np.random.default_rng(0)
+    features = rng.standard_normal((n_rows, 3), np.float32)
+    labels = (features + rng.normal(size=features.shape) / 2).argmax(axis=1)
+    return Batch(features, labels, rng.uniform(0.5, 2, n_rows).astype(np.float32), groups)
+
+
+def layer_on(prototypes):
+    return Radial(prototypes, np.full(3, 0.5, np.float32), np.empty((0, len(prototypes))), True)
+
+
+def least_squares(layer, examples, new_rows):
+    similarity = layer.activations(layer.prototypes).astype(float)
+    penalty = np.pad(STRENGTH * (1 - similarity.mean()) * similarity, (0, 1))
+    design, new = (
+        np.column_stack([layer.activations(rows), np.ones(len(rows))])
+        for rows in (examples.features, new_rows)
+    )
+    weighted = design.T * examples.weights
+    return new @ np.linalg.solve(weighted @ design + penalty, weighted @ examples.targets)
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(40) ** 2 // 100])
+def test_closed_form_held_out_scores_equal_refitting_without_each_group(groups):
+    examples = Examples.of(weighted_batch(40, groups), 3)
+    layer = layer_on(examples.features)
+    held_out = ridge.fit_on_own_rows(layer, examples).held_out
+    similarity = layer.activations(examples.features).astype(float)
+    system = similarity + np.diag(STRENGTH * (1 - similarity.mean()) / examples.weights)
+    for group in np.unique(examples.groups):
+        out = examples.groups == group
+        weights = np.linalg.solve(system[~out][:, ~out], examples.targets[~out] - examples.prior)
+        expected = similarity[out][:, ~out] @ weights + examples.prior
+        np.testing.assert_allclose(held_out[out], expected, atol=1e-3)
+
+
+def test_a_fold_is_scored_by_a_head_that_saw_none_of_its_groups():
+    examples = Examples.of(weighted_batch(3000, groups=np.arange(3000) % 3), 3)
+    layer = layer_on(examples.features[:30])
+    head, held_out, _ = ridge.fit_by_folds(layer, examples)
+    expected = least_squares(layer, examples, examples.features)
+    np.testing.assert_allclose(head.scores(examples.features), expected, atol=3e-3)
+    for group in range(3):
+        out = examples.groups == group
+        expected = least_squares(layer, examples[~out], examples.features[out])
+        np.testing.assert_allclose(held_out[out], expected, atol=3e-3)
+
+
+def test_passes_over_every_row_reach_the_solution_for_every_row():
+    batch = weighted_batch(30_000)
+    source = open_source(batch.features, batch.labels, batch.weights)
+    rows = Rows.survey(source, None, np.random.default_rng(0))
+    rows = rows.with_classes(np.arange(3), {0: 3})
+    examples = Examples.of(rows.all(), 3)
+    layer = layer_on(examples.features[:50])
+    sampled, _, problem = ridge.fit_by_folds(layer, examples[:2000])
+    (improved,) = every_row.learn_from_every_row(rows, 2000, [Chain([])], [sampled], [problem])
+    expected = least_squares(layer, examples, examples.features)
+    before, after = ((h.scores(examples.features) - expected).std() for h in (sampled, improved))
+    assert after < before / 10
+
+
+def test_calibration_recovers_the_map_that_made_the_labels():
+    rng = np.random.default_rng(0)
+    scores = rng.random((20_000, 3), np.float32)
+    truth = softmax(scores @ [[5, 2, 0], [0, 5, 0], [-1, 0, 4]] + [0, -1, 1], axis=1)
+    labels = (rng.random((len(scores), 1)) > truth.cumsum(axis=1)).sum(axis=1)
+    examples = Examples.of(Batch(scores, labels, np.ones(len(scores), np.float32)), 3)
+    found = softmax(fit_calibration(scores, examples).forward(scores), axis=1)
+    assert abs(found - truth).mean() < 0.01
+    assert fit_shares(scores, scores[::-1], examples)[0] > 0.8
+    assert fit_shares(scores, scores, examples)[0] == 0.5
+
+
+def test_copies_merge_with_their_weights_and_labels_but_chance_twins_do_not():
+    batch = weighted_batch(50)[np.append(np.arange(50), [0, 0])]
+    batch.labels[[0, 50, 51]], batch.weights[:] = (0, 0, 2), 1
+    examples = Examples.of(batch, 3)
+    assert len(examples) == 50
+    np.testing.assert_allclose(examples.targets[0], [2 / 3, 0, 1 / 3])
+    assert examples.weights[0] == pytest.approx(3 * examples.weights[1])
+    coarse = weighted_batch(300)
+    assert len(Examples.of(replace(coarse, features=coarse.features.round()), 3)) > 290
