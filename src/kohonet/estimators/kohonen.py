@@ -115,5 +115,5 @@ def _joined(
         Chain([branch.warp, replace(head.layer, weights=share * head.layer.weights)])
         for branch, head, share in zip(branches, heads, shares, strict=True)
     ]
-    bias = output.forward(shares @ [head.bias for head in heads])
+    bias = shares @ [head.bias for head in heads] @ output.weights + output.bias
     return [Sum(chains), Dense(output.weights, bias)]
