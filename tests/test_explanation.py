@@ -12,7 +12,6 @@ import kohonet
 from kohonet import explain
 from kohonet.analysis.attribution import Odds, attribute, sources_of
 from kohonet.analysis.secants import secant
-from kohonet.cli.models import CLASSIFIERS
 from kohonet.formats.model_file import _layer_kinds
 from kohonet.layers.activation import Activation, GroupMean
 from kohonet.layers.base import Chain, Layer, Sum
@@ -22,6 +21,7 @@ from kohonet.layers.kohonen import Kohonen
 from kohonet.layers.linear import Linear
 from kohonet.layers.radial import Radial
 from kohonet.layers.scaling import Fill, Ranks
+from kohonet.short_names import CLASSIFIERS
 from kohonet.tables.stream import TableStream
 
 matplotlib.use("Agg")
@@ -228,6 +228,16 @@ def test_votes_add_up_to_the_log_odds_less_the_bias_and_a_handful_tell_the_story
     sizes = np.sort(found.votes.abs())
     assert sizes[:, -5:].sum() > 0.7 * sizes.sum()
     assert found.votes.idxmax(axis=1).nunique() > found.votes.shape[1] / 2
+
+
+def test_prototypes_are_shown_as_dates_and_with_the_digits_that_matter():
+    rng = np.random.default_rng(0)
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(366, size=100), "D")
+    X = pd.DataFrame({"day": days, "latitude": rng.uniform(51.501, 51.509, 100)})
+    found = explain(kohonet.KohonenClassifier().fit(X, X["day"] > "2020-07-01"), X)
+    assert set(found.prototypes["day"].dt.year) == {2020}
+    assert found.top_columns(0)["value"]["day"] == f"{days[0]:%Y-%m-%d}"
+    assert "latitude = 51.50" in found.top_neighbourhoods(0)["portrait"].iloc[0]
 
 
 def test_a_later_fit_changes_no_explanation():

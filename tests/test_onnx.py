@@ -9,10 +9,10 @@ import pytest
 from sklearn.exceptions import NotFittedError
 
 import kohonet
-from kohonet.cli.models import CLASSIFIERS
 from kohonet.formats.model_file import _layer_kinds
 from kohonet.formats.onnx_layers import forward
 from kohonet.layers.base import Chain, Layer, Sum
+from kohonet.short_names import CLASSIFIERS
 
 MODELS = [*CLASSIFIERS.values(), "FuzzyCMeans"]
 TYPES = {"tensor(float)": np.float32, "tensor(double)": np.float64, "tensor(string)": object}

@@ -36,6 +36,15 @@ def test_chosen_rows_are_counted_from_one(run, model, flowers):
     assert "Answer: rose" in Path("row.svg").read_text()
 
 
+def test_a_date_is_shown_as_one(run, flowers):
+    flowers.assign(length=pd.date_range("2020-01-01", periods=90)).to_csv("days.csv", index=False)
+    assert run("fit", "days.csv", "--use", "length", "-o", "model").status == 0
+    out = run("explain", "model", "days.csv", "--row", 3).out
+    assert out.startswith("Row 3: aster")
+    assert "length = 2020-01-03\n" in out
+    assert "around length = 2020-01-" in out
+
+
 def test_a_table_in_blocks_is_sampled_from_end_to_end(model, flowers, monkeypatch):
     source = Loaded(cells := pa.table(flowers))
     monkeypatch.setattr(source, "blocks", lambda: (cells[at : at + 9] for at in range(0, 90, 9)))

@@ -73,7 +73,7 @@ class Explanation:
 
     @cached_property
     def neighbourhoods(self) -> pd.DataFrame:
-        """A row a neighbourhood: the `label` that the network gives it, and `n_prototypes`."""
+        """A row a neighbourhood: the `label` that it speaks for, and its `n_prototypes`."""
         if self._voters is None:
             return pd.DataFrame(columns=["label", "n_prototypes"])
         return self._voters.table()
@@ -84,7 +84,9 @@ class Explanation:
         columns = self.rows.columns[self._homes]
         if self._voters is None:
             return pd.DataFrame(columns=columns)
-        return self._voters.means().set_axis(columns, axis=1)
+        parts = self._voters.means, self._model.encoder_.categories, self.rows.dtypes[columns]
+        cells = dict(enumerate(map(_typical_cells, *parts)))
+        return pd.DataFrame(cells, self._voters.index).set_axis(columns, axis=1)
 
     @cached_property
     def votes(self) -> pd.DataFrame:
@@ -154,9 +156,19 @@ class Explanation:
 
     def _portrait(self, neighbourhood: int, columns: list[Any]) -> str:
         label, count = (cells[neighbourhood] for _, cells in self.neighbourhoods.items())
-        cells = [(name, self.prototypes.at[neighbourhood, name]) for name in columns]
-        place = ", ".join(f"{_shown(name)} = {_shown(cell, 3)}" for name, cell in cells)
+        place = ", ".join(self._feature(neighbourhood, name) for name in columns)
         return f"{count} of class {_shown(label)} {'around' if count > 1 else 'at'} {place}"
+
+    def _feature(self, neighbourhood: int, name: Any) -> str:
+        """A category with its share, or a number with the digits that set neighbourhoods apart."""
+        assert self._voters is not None
+        cell = self.prototypes.at[neighbourhood, name]
+        means = self._voters.means[self.prototypes.columns.get_loc(name)]
+        if isinstance(cell, str):
+            share = means[:, neighbourhood].max()
+            return f"{_shown(name)} = {_shown(cell)}" + f" ({share:.0%})" * bool(share < 0.95)
+        excess = np.abs(means).max() / np.ptp(means) if np.ptp(means) > 0 else 1
+        return f"{_shown(name)} = {_shown(cell, min(2 + len(str(int(excess))), 12))}"
 
     def _position(self, row: int) -> int:
         if not -len(self.rows) <= row < len(self.rows):
@@ -179,6 +191,14 @@ def _explain_block(
     return np.column_stack([chosen, here.log_odds, there.log_odds, shares])
 
 
+def _typical_cells(means: np.ndarray, categories: list[str] | None, dtype: Any) -> Any:
+    if categories is not None:
+        return np.take(categories, means.argmax(axis=0))
+    if dtype.kind in "mM":  # the encoder counts days
+        return (means[0] * 86_400).round().astype(f"{dtype.kind}8[s]")
+    return means[0]
+
+
 def _shown(value: Any, digits: int = 6) -> str:
     """On one short line. A number keeps its whole part, however few the digits."""
     if pd.isna(value) is True:
@@ -187,6 +207,7 @@ def _shown(value: Any, digits: int = 6) -> str:
         whole = len(f"{abs(value):.0f}")
         return f"{value:.{whole + 1 if digits <= whole < 15 else digits}g}"
     text = "".join(mark if mark.isprintable() else " " for mark in str(value))
+    text = text.removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else text
     return text if len(text) <= LONGEST_TEXT else text[: LONGEST_TEXT - 3] + "..."
 
 

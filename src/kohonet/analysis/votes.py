@@ -10,11 +10,11 @@ from scipy.linalg import cho_factor, cho_solve
 
 from kohonet.analysis.attribution import Odds, attribute, sum_by, without_linear_end
 from kohonet.estimators.base import PrototypeClassifier
+from kohonet.layers.activation import Activation
 from kohonet.layers.base import Chain, Layer, Sum
-from kohonet.layers.encoder import Encoder
 from kohonet.layers.fuzzy import Membership
 from kohonet.layers.grid import Grid
-from kohonet.layers.kohonen import Kohonen
+from kohonet.layers.kohonen import TINY, Kohonen
 from kohonet.layers.radial import Radial
 from kohonet.training.kohonen import Schedule, train_kohonen
 from kohonet.training.rows import Batch
@@ -24,12 +24,11 @@ FEWEST_NEIGHBOURHOODS = 12  # up to this many prototypes, each is its own
 
 
 class Neighbourhoods:
-    """Prototypes that the network gives one class, and that are near in its own metric."""
+    """Prototypes that speak for one class, and are near each other in the network's metric."""
 
     def __init__(self, model: PrototypeClassifier) -> None:
         self.model, self.network = model, model.network_
-        features = _encoded(model.encoder_, model.prototypes_)
-        self.labels = self.network.forward(features).argmax(axis=1)
+        self.labels = _opinions(self.network.layers).argmax(axis=1)
         layers = [leaf for leaf in self.network.leaves() if isinstance(leaf, Kohonen | Radial)]
         self.members = _group(layers[-1].place(layers[-1].prototypes), self.labels)
         self.index = pd.RangeIndex(self.members.max() + 1, name="neighbourhood")
@@ -39,16 +38,11 @@ class Neighbourhoods:
         labels = self.model.classes_[self.labels[firsts]]
         return pd.DataFrame({"label": labels, "n_prototypes": counts}, self.index)
 
-    def means(self) -> pd.DataFrame:
-        """In the user's units, with a text column as its commonest category."""
-        encoder = self.model.encoder_
-        means = sum_by(self.members, self.model.prototypes_.T, len(self.index))
-        by_column = np.split(means / np.bincount(self.members), encoder.starts[1:])
-        columns = [
-            values[0] if known is None else np.take(known, values.argmax(axis=0))
-            for values, known in zip(by_column, encoder.categories, strict=True)
-        ]
-        return pd.DataFrame(dict(enumerate(columns)), self.index)
+    @cached_property
+    def means(self) -> list[np.ndarray]:
+        """For each column, in the user's units: (1 or its categories, neighbourhoods)."""
+        sums = sum_by(self.members, self.model.prototypes_.T, len(self.index))
+        return np.split(sums / np.bincount(self.members), self.model.encoder_.starts[1:])
 
     def votes(self, X: Any) -> np.ndarray:
         """Each one's part in the lead of a row's class over its rivals, weighed by their odds."""
@@ -103,8 +97,9 @@ def _cast(
         case [Kohonen() as kohonen, response, *head]:
             voices = response.forward(kohonen.forward(inputs))
             votes = attribute(head, np.zeros_like(voices[:1]), voices, slope)
-            if isinstance(response, Membership):  # a centre speaks for its nearest prototype
-                return sum_by(response.centres.argmin(axis=1), votes, kohonen.n_neurons)
+            if isinstance(response, Membership):  # a centre speaks for the prototypes in it
+                held = response.forward(kohonen.forward(kohonen.prototypes)) + TINY
+                return votes @ (held / held.sum(axis=0)).T
             return votes
         case [Sum(branches)]:
             return np.sum([_cast([each], inputs, slope, blends) for each in branches], axis=0)
@@ -113,11 +108,20 @@ def _cast(
     return _cast(layers[1:], layers[0].forward(inputs), slope, blends)
 
 
-def _encoded(encoder: Encoder, positions: np.ndarray) -> np.ndarray:
-    """The reverse of `Encoder.decode`."""
-    offset, gain = encoder.offset[encoder.sources], encoder.gain[encoder.sources]
-    features = np.where(gain == 0, 0, (positions - offset) * gain).astype(np.float32)
-    return features if encoder.ranks is None else encoder.ranks.forward(features)
+def _opinions(layers: list[Layer]) -> np.ndarray:
+    """What each prototype says: when it alone is active or, failing that, for a row equal to it."""
+    match layers:
+        case [Kohonen() as kohonen, Activation(), *head]:
+            alone = np.eye(kohonen.n_neurons + 1, kohonen.n_neurons, dtype=np.float32)
+            scores = Chain(head).forward(alone)
+            return scores[:-1] - scores[-1]  # in the last row all are silent
+        case [Kohonen() | Radial() as first, *_]:
+            return Chain(layers).forward(first.prototypes)
+        case [Sum(branches), *rest]:
+            return Chain(rest).forward(np.sum([_opinions([b]) for b in branches], axis=0))
+        case [Chain(inner), *rest]:
+            return _opinions([*inner, *rest])
+    return _opinions(layers[1:])
 
 
 def _group(places: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -66,4 +66,7 @@ def _read_rows(model: Any, source: Source, numbers: list[int]) -> pd.DataFrame:
         raise ValueError("The table has no rows.")
     if max(numbers, default=0) > n_rows:
         raise ValueError(f"There is no row {max(numbers):,}: the table has {n_rows:,}.")
+    for name, kind in reader.known.kinds.items():
+        if kind == "date":  # read as days, but shown as dates
+            kept[name] = (kept[name].to_numpy(float) * 86_400_000).round().astype("M8[ms]")
     return kept.loc[numbers] if numbers else kept
