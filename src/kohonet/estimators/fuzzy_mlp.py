@@ -1,14 +1,20 @@
 """The fuzzy multilayer perceptron."""
 
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 
 from kohonet.estimators.mlp import MLPClassifier
 from kohonet.estimators.settings import whole
-from kohonet.layers.base import Layer
-from kohonet.training.fuzzy_sets import place_fuzzy_sets
+from kohonet.layers.base import Chain
+from kohonet.layers.dense import Dense
+from kohonet.training.fuzzy_sets import limit_to_range, place_fuzzy_sets
 from kohonet.training.rows import Rows
+from kohonet.training.threads import blocks
+
+PLACING_ROWS = 20_000
+STRETCH = 2.0  # of a number's memberships, which vary less than a scaled column
 
 
 class FuzzyMLPClassifier(MLPClassifier):
@@ -18,7 +24,7 @@ class FuzzyMLPClassifier(MLPClassifier):
     ----------
     n_memberships : the Gaussian functions of each number column. A category has one.
 
-    The others, and the attributes, are `MLPClassifier`'s.
+    The others, and the attributes, are `MLPClassifier`'s. More inputs need a higher `alpha`.
     """
 
     _rules: ClassVar = {**MLPClassifier._rules, "n_memberships": whole(2, 100)}
@@ -32,7 +38,7 @@ class FuzzyMLPClassifier(MLPClassifier):
         max_epochs: int = 200,
         learning_rate: float | str = "auto",
         batch_size: int = 200,
-        alpha: float = 1.0,
+        alpha: float = 3.0,
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
         patience: int = 10,
@@ -60,8 +66,28 @@ class FuzzyMLPClassifier(MLPClassifier):
         )
         self.n_memberships = n_memberships
 
-    def _fixed_layers(self, rows: Rows, rng: np.random.Generator) -> list[Layer]:
-        fill = rows.encoder.fill()
-        features = fill.forward(rows.all().features)
+    def _train(self, rows: Rows, rng: np.random.Generator) -> Chain:
+        fill, batch = rows.encoder.fill(), rows.all()
         is_flag = np.append(rows.encoder.is_text, np.ones(len(fill.flagged), bool))
-        return [fill, place_fuzzy_sets(features, is_flag, self.n_memberships)]
+        sample = fill.forward(batch.sample(PLACING_ROWS, rng).features)
+        sets = place_fuzzy_sets(sample, is_flag, self.n_memberships)
+        fuzzifier = Chain([fill, limit_to_range(sample, is_flag), sets])
+
+        # Memberships train best when centred and stretched; the first layer then absorbs both.
+        batch = batch.labelled()
+        inputs = _memberships(fuzzifier, batch.features)
+        means = inputs.mean(axis=0, dtype=float).astype(np.float32)
+        gains = np.where(is_flag[sets.sources], 1, STRETCH).astype(np.float32)
+        inputs -= means
+        inputs *= gains
+        first, *others = self._trained_perceptron(replace(batch, features=inputs), rng)
+        assert isinstance(first, Dense)
+        weights = first.weights * gains[:, None]
+        return Chain([*fuzzifier.layers, Dense(weights, first.bias - means @ weights), *others])
+
+
+def _memberships(fuzzifier: Chain, rows: np.ndarray) -> np.ndarray:
+    memberships = np.empty((len(rows), fuzzifier.n_neurons), np.float32)
+    for run in blocks(len(rows), 0, fuzzifier.width):
+        memberships[run] = fuzzifier.forward(rows[run])
+    return memberships

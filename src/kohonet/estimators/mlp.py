@@ -20,10 +20,10 @@ from kohonet.estimators.settings import (
 )
 from kohonet.layers.base import Chain, Layer
 from kohonet.training.backprop import Descent, backpropagate, dense_layers, weight_decay
-from kohonet.training.rows import Rows
+from kohonet.training.rows import Batch, Rows
 
 MOST_WEIGHTS = 100_000_000
-RATES = {"adam": 0.01, "sgd": 0.3, "lbfgs": 1.0}
+RATES = {"adam": 0.01, "sgd": 0.3, "lbfgs": 1.0}  # L-BFGS finds its own
 
 LAYER_SIZES = NEURONS | Rule(
     lambda value: isinstance(value, tuple | list | np.ndarray) and all(map(NEURONS.allows, value)),
@@ -70,7 +70,7 @@ class MLPClassifier(Classifier):
         max_epochs: int = 200,
         learning_rate: float | str = "auto",
         batch_size: int = 200,
-        alpha: float = 1.0,
+        alpha: float = 0.3,
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
         patience: int = 10,
@@ -99,21 +99,20 @@ class MLPClassifier(Classifier):
     def n_epochs_(self) -> int:
         return len(self.loss_curve_)
 
-    def _fixed_layers(self, rows: Rows, rng: np.random.Generator) -> list[Layer]:
-        """Those before the perceptron, which backpropagation leaves alone."""
-        return [rows.encoder.fill()]
-
     def _train(self, rows: Rows, rng: np.random.Generator) -> Chain:
-        fixed, batch = Chain(self._fixed_layers(rows, rng)), rows.all().labelled()
-        batch = replace(batch, features=fixed.forward(batch.features))
+        fill, batch = rows.encoder.fill(), rows.all().labelled()
+        batch = replace(batch, features=fill.forward(batch.features))
+        return Chain([fill, *self._trained_perceptron(batch, rng)])
+
+    def _trained_perceptron(self, batch: Batch, rng: np.random.Generator) -> list[Layer]:
         hidden = np.ravel(self.hidden_layer_sizes).tolist()
-        sizes = [batch.features.shape[1], *hidden, len(rows.classes)]
+        sizes = [batch.features.shape[1], *hidden, len(self.classes_)]
         if sum(n_inputs * n_outputs for n_inputs, n_outputs in pairwise(sizes)) > MOST_WEIGHTS:
             raise ValueError(f"These layers need more than {MOST_WEIGHTS:,} weights, the limit.")
         perceptron = Chain(dense_layers(sizes, rng))
         penalties = weight_decay(perceptron, self.alpha)
         self.loss_curve_ = backpropagate(perceptron, batch, self._descent(), rng, penalties)
-        return Chain(fixed.layers + perceptron.layers)
+        return perceptron.layers
 
     def _descent(self) -> Descent:
         rate = RATES[self.solver] if isinstance(self.learning_rate, str) else self.learning_rate

@@ -130,6 +130,8 @@ class Perceptron(Classifier):
             if not len(batch):
                 return self.network_
             learner, earlier = Learner(**self.learner_), self.mistakes_
+        elif not len(batch):
+            raise ValueError("The first rows need at least one label of positive weight.")
         else:
             learner = Learner.blank(batch.features.shape[1], len(rows.classes), self.learning_rate)
             earlier = np.zeros(0, int)

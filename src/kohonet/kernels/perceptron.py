@@ -1,7 +1,6 @@
 """Rosenblatt's rule, an epoch in one call.
 
-Weights are (outputs, features + 1) with the bias last, in a vector of its own: a vector that was
-partly written is slow to read.
+Weights are (outputs, features + 1) with the bias last, alone in a vector of its own.
 One output is a threshold unit for two classes; of several, the highest answers.
 """
 
@@ -13,6 +12,7 @@ from kohonet.kernels.vectors import LANES, fma, load, load_first, prefetch, spla
 # The planes of a `state`. LAGS holds the updates, each times the rows that came before it.
 WEIGHTS, LAGS, POCKET = 0, 1, 2
 AHEAD = 12  # rows between asking for a row's memory and reading it
+ONE = np.eye(1, LANES, LANES - 1, np.float32)  # the input that the bias multiplies
 
 
 @kernel
@@ -25,23 +25,30 @@ def shuffle(order: np.ndarray, seed: np.uint64) -> None:
 
 
 @subroutine
-def _score(features: np.ndarray, row: int, state: np.ndarray, output: int) -> float:
-    width, sums = features.shape[1], splat(0)
-    for j in range(0, width, LANES):
-        values = load_first(features, row * width + j, width - j)
-        sums = fma(values, load(state, output * state.shape[2] + j), sums)
-    return total(sums) + state[WEIGHTS, output, -1]
+def _score(features: np.ndarray, start: int, state: np.ndarray, line: int) -> float:
+    width = features.shape[1]
+    last = (width - 1) // LANES * LANES
+    sums = load_first(features, start + last, width - last) * load(state, line + last)
+    sums += load(state, line + last + LANES)  # the bias
+    j = 0
+    while j < last:  # lighter than `range`, which matters at a few cycles a row
+        sums = fma(load(features, start + j), load(state, line + j), sums)
+        j += LANES
+    return total(sums)
 
 
 @subroutine
-def _add(
-    features: np.ndarray, row: int, state: np.ndarray, plane: int, output: int, amount: float
+def _update(
+    features: np.ndarray, start: int, state: np.ndarray, line: int, amount: float, turn: int
 ) -> None:
-    width, line = features.shape[1], (plane * state.shape[1] + output) * state.shape[2]
-    for j in range(0, width, LANES):
-        values = load_first(features, row * width + j, width - j)
-        store(state, line + j, fma(splat(amount), values, load(state, line + j)))
-    state[plane, output, -1] += amount
+    width, lags = features.shape[1], LAGS * state.shape[1] * state.shape[2]
+    step, late_step = splat(amount), splat(amount * np.float32(turn))
+    j = 0
+    while j < state.shape[2]:
+        values = load_first(features, start + j, width - j) if j < width else load(ONE, 0)
+        store(state, line + j, fma(step, values, load(state, line + j)))
+        store(state, lags + line + j, fma(late_step, values, load(state, lags + line + j)))
+        j += LANES
 
 
 @kernel
@@ -57,22 +64,28 @@ def present(
 
     POCKET gets the weights that answered the longest run of rows rightly. Rate 0 only counts.
     """
-    width, n_outputs = features.shape[1], state.shape[1]
-    label_memory = labels.view(np.float32)
+    width, (_, n_outputs, length) = features.shape[1], state.shape
+    label_memory, plane = labels.view(np.float32), n_outputs * length
     n_mistakes, weight_of_mistakes, last_mistake, longest = 0, 0.0, 0, -1
     for turn in range(len(order)):
-        coming = np.uintp(order[min(turn + AHEAD, len(order) - 1)])
-        for j in range(0, width + 15, 16):
-            prefetch(features, np.intp(coming) * width + min(j, width - 1))
+        coming = np.intp(order[np.uintp(min(turn + AHEAD, len(order) - 1))])
         prefetch(label_memory, coming)
         prefetch(weights, coming)
-        row = np.uintp(order[turn])
-        best, answer, label = np.float32(-np.inf), 0, np.intp(labels[row])
-        for output in range(n_outputs):
-            score = _score(features, np.intp(row), state, output)
-            answer, best = (output, score) if score > best else (answer, best)
+        at = coming * width + width - 1
+        while at > coming * width:
+            prefetch(features, at)
+            at -= 16
+        prefetch(features, coming * width)
+
+        row = order[turn]
+        start, label = np.intp(row) * width, np.intp(labels[row])
         if n_outputs == 1:
-            answer = np.intp(best >= 0)
+            answer = np.intp(_score(features, start, state, 0) >= 0)
+        else:
+            best, answer = np.float32(-np.inf), 0
+            for output in range(n_outputs):
+                score = _score(features, start, state, output * length)
+                answer, best = (output, score) if score > best else (answer, best)
         if answer == label:
             continue
 
@@ -80,13 +93,13 @@ def present(
         if rate == 0:
             continue
         if turn - last_mistake > longest:
-            longest, plane = turn - last_mistake, state.size // 3
+            longest = turn - last_mistake
             for at in range(0, plane, LANES):
                 store(state, POCKET * plane + at, load(state, at))
         last_mistake, step = turn, np.float32(rate) * weights[row]
-        for output, amount in ((label, step), (answer, -step)):
-            if n_outputs > 1 or output == 1:
-                line = min(output, n_outputs - 1)
-                _add(features, np.intp(row), state, WEIGHTS, line, amount)
-                _add(features, np.intp(row), state, LAGS, line, amount * np.float32(turn))
+        if n_outputs == 1:
+            _update(features, start, state, 0, step * np.float32(label - answer), turn)
+        else:
+            _update(features, start, state, label * length, step, turn)
+            _update(features, start, state, answer * length, -step, turn)
     return n_mistakes, weight_of_mistakes

@@ -72,7 +72,10 @@ def _spread_start(
         best = (weights @ squares).argmin() if chosen else 0
         chosen.append(candidates[best])
         nearest = squares[:, best].copy()
-        chances = weights * nearest
+        # Half the draws favour far rows even more, or the last lone cluster is sometimes missed.
+        near = weights * nearest.astype(float)
+        far = near * nearest
+        chances = near * far.sum() + far * near.sum()
     crisp = Membership(points[chosen], fuzziness=1.01)
     move(crisp.statistics(points, weights)[1].astype(float), crisp.centres)
     return crisp.centres

@@ -3,13 +3,16 @@
 import numpy as np
 
 from kohonet.layers.fuzzy import FuzzySets
+from kohonet.layers.scaling import Ranks
 
-TAIL = 0.02  # the share of rows beyond each outer centre
-OVERLAP = 1.0
+TAIL = 0.01  # the share of rows beyond each outer centre
 
 
 def place_fuzzy_sets(rows: np.ndarray, is_flag: np.ndarray, n_sets: int) -> FuzzySets:
-    """Up to `n_sets` for a number, from "low" to "high", and one for a 0/1 feature."""
+    """Up to `n_sets` for a number, from "low" to "high", and one for a 0/1 feature.
+
+    They stand at quantiles, and each is as wide as the gap to its neighbours.
+    """
     sources, centres, widths = [], [], []
     quantiles = np.quantile(rows, np.linspace(TAIL, 1 - TAIL, n_sets), axis=0)
     for feature in range(rows.shape[1]):
@@ -19,10 +22,16 @@ def place_fuzzy_sets(rows: np.ndarray, is_flag: np.ndarray, n_sets: int) -> Fuzz
         if is_flag[feature] or len(places) == 1:
             places, spacing = np.ones(1), np.full(1, 0.5)
         else:
-            spacing = np.gradient(places) * OVERLAP
+            spacing = np.gradient(places)
         sources += [feature] * len(places)
         centres += list(places)
         widths += list(spacing)
     return FuzzySets(
         np.array(sources), np.array(centres, np.float32), 1 / np.array(widths, np.float32)
     )
+
+
+def limit_to_range(rows: np.ndarray, is_flag: np.ndarray) -> Ranks:
+    """A broken line of one piece. Without it, a value far above "high" would belong to no set."""
+    knots = np.where(is_flag, [[0], [1]], [rows.min(axis=0), rows.max(axis=0)]).astype(np.float32)
+    return Ranks(knots, np.ones_like(knots[:1]), knots[0].copy())

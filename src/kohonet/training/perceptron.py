@@ -45,6 +45,8 @@ def train_perceptron(
 ) -> tuple[Learner, list[int]]:
     """Go on until an epoch has no mistake. Also return each epoch's. `rng` shuffles the rows."""
     n_outputs, n_features = len(learner.latest), batch.features.shape[1]
+    if batch.labels.max() >= max(n_outputs, 2):  # kernels check no bounds
+        raise ValueError("The rows have more classes than the perceptron has outputs.")
     state = aligned_zeros(3, n_outputs, -(-n_features // LANES) * LANES + LANES)
     used = np.append(np.arange(n_features), -1)
     state[WEIGHTS][:, used] = learner.latest
@@ -60,7 +62,7 @@ def train_perceptron(
     summed, mistakes = np.zeros(state.shape[1:]), []
     for _ in track(range(max_epochs), "Training the perceptron"):
         if rng is not None:
-            shuffle(order, np.uint64(rng.bit_generator.random_raw()))
+            shuffle(order, np.uint64(rng.integers(2**63)))
         state[LAGS] = 0
         mistakes.append(present(*rows, order, float(rate / learner.unit), state)[0])
         summed += np.float64(len(batch)) * state[WEIGHTS] - state[LAGS]
