@@ -40,4 +40,5 @@ def model(X, y):
 
 @pytest.fixture(scope="session")
 def comparison(X, y):
-    return kohonet.compare(X, y, models=["hybrid", "perceptron", "forest"], folds=2, repeats=1)
+    models = ["hybrid", "perceptron", "forest"]
+    return kohonet.compare(X, y, models=models, sizes=[4, 8], folds=2, repeats=1, n_jobs=1)

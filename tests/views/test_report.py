@@ -98,7 +98,9 @@ def people(X):
     )
 
 
-@pytest.mark.parametrize("settings", [{}, {"sigma_end": 0}, {"algorithm": "wta"}, None])
+@pytest.mark.parametrize(
+    "settings", [{"sigma_end": 0.3}, {"sigma_end": 0}, {"algorithm": "wta"}, None]
+)
 def test_no_rows_values_or_names_by_default(people, y, settings):
     if settings is None:
         model = kohonet.KohonenClassifier(random_state=0).fit(people, y)

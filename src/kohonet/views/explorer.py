@@ -45,7 +45,8 @@ def region_view(atlas: Atlas, regions: np.ndarray, winners: np.ndarray) -> dict[
     """A block of neurons takes the region of its busiest."""
     busiest_last = np.argsort(np.bincount(winners, minlength=len(regions)), kind="stable")
     of_cells = pd.Series(regions[busiest_last]).groupby(atlas.neuron_cells[busiest_last]).last()
-    return patch_view(atlas, of_cells.to_numpy(), [str(n) for n in range(regions.max() + 1)])
+    word = "Region " if regions.max() < 6 else "R"  # a bare number could pass for a class
+    return patch_view(atlas, of_cells.to_numpy(), [f"{word}{n}" for n in range(regions.max() + 1)])
 
 
 def number_view(values: np.ndarray) -> dict[str, Any]:

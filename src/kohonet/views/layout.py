@@ -11,7 +11,7 @@ from kohonet.layers.grid import Grid
 PALETTE = ["#56B4E9", "#E69F00", "#009E73", "#CC79A7", "#F0E442", "#0072B2", "#D55E00", "#8C8C8C"]
 # Paler, as ground for the names that tell patches apart where colours cannot.
 TINTS = ["#ABDAF4", "#F5D28C", "#8CD3C0", "#E8C3D7", "#F8F3AA", "#86B4D4", "#EBAF80", "#C4C4C4"]
-NO_ROWS = "#F3F3F3"
+NO_ROWS = "#EEEEEE"
 INK = "#1D2733"
 
 
