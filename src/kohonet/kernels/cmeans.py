@@ -22,10 +22,9 @@ from kohonet.kernels.vectors import (
     total,
     where_less,
 )
+from kohonet.kernels.winners import Four, Vector
 
 NEAREST = 1e-15  # a distance counts as at least this, so a centre's own row has membership 1
-
-Vector = Four = tuple  # inside kernels: a vector, and four of them
 
 
 def sheet_lines(centres: np.ndarray) -> int:

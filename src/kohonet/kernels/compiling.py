@@ -30,5 +30,9 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 def subroutine(function: Callable[..., Any]) -> Any:
-    """Compile a piece that only kernels call. Without a Python wrapper it compiles sooner."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    """Compile a piece that only kernels call. It may neither make nor return an array.
+
+    Without a Python wrapper it compiles sooner. Without Numba's runtime it counts no references,
+    which LLVM sometimes leaves in an inner loop, at ten times the cost.
+    """
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, _nrt=False, **_OPTIONS)(function)

@@ -80,7 +80,7 @@ def present(
         row = order[turn]
         start, label = np.intp(row) * width, np.intp(labels[row])
         if n_outputs == 1:
-            answer = np.intp(_score(features, start, state, 0) >= 0)
+            answer = int(_score(features, start, state, 0) >= 0)
         else:
             best, answer = np.float32(-np.inf), 0
             for output in range(n_outputs):

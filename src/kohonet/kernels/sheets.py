@@ -21,14 +21,12 @@ from kohonet.kernels.vectors import (
     transpose,
     where_less,
 )
-from kohonet.kernels.winners import add_products
+from kohonet.kernels.winners import Four, Vector, add_products
 
 SHEET_ROWS = 256
 STRIDE = SHEET_ROWS + 16  # lines a power of two apart would fight over a few cache sets
 STRIP = 4 if LANES == 16 else 3  # 4 x 4 sums would spill AVX2's sixteen registers
 PLAIN, RECTIFIED, GATED = 0, 1, 2
-
-Vector = Four = tuple  # inside kernels: a vector, and four of them
 
 
 def new_sheet(n_lines: int) -> np.ndarray:

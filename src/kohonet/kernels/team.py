@@ -25,6 +25,9 @@ TAKEN, FINISHED, PHASE, HOLDING = 0, 16, 32, 33
 SPINS = 20_000  # some microseconds, before a waiting thread offers its core to others
 
 
+_intrinsic: Any = intrinsic  # its stub counts the typing context among the arguments
+
+
 def new_team(n_members: int) -> np.ndarray:
     return np.zeros((n_members, 48), np.int64)
 
@@ -34,7 +37,7 @@ def _counter(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.gep(line.data, [values[1]])
 
 
-@intrinsic
+@_intrinsic
 def _advance(typing_context: Any, line: Any, at: Any, expected: Any) -> Any:
     """Add 1 to a counter if it is as expected, atomically. Return whether it was."""
 
@@ -46,7 +49,7 @@ def _advance(typing_context: Any, line: Any, at: Any, expected: Any) -> Any:
     return types.boolean(line, types.intp, types.int64), generate
 
 
-@intrinsic
+@_intrinsic
 def _read(typing_context: Any, line: Any, at: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load_atomic(_counter(context, builder, signature, values), "acquire", 8)
@@ -54,7 +57,7 @@ def _read(typing_context: Any, line: Any, at: Any) -> Any:
     return types.int64(line, types.intp), generate
 
 
-@intrinsic
+@_intrinsic
 def _offer_core(typing_context: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         if os.name == "posix":

@@ -1,5 +1,6 @@
 """Training a perceptron: the classic rule, with Gallant's pocket or with averaging."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -124,9 +125,9 @@ def calibrated_gain(learner: Learner, batch: Batch) -> float:
     def loss(gain: float) -> float:
         return float(sample.weights @ (np.log(np.exp(gain * scores).sum(axis=0)) - gain * own))
 
-    gain = 2.0 ** np.round(np.log2(4 / max(-scores.mean(), 1e-6)))
+    gain = 2.0 ** round(math.log2(4 / max(-scores.mean(), 1e-6)))
     least, first = loss(gain), gain
     for factor in (2, 0.5):
         while 2**-8 < gain * factor / first < 2**8 and (tried := loss(gain * factor)) < least:
             gain, least = gain * factor, tried
-    return float(gain)
+    return gain
