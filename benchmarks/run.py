@@ -7,7 +7,17 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).parent
-SPEED = ("maps", "perceptrons", "cmeans", "prediction", "reading", "waiting", "growth", "scale")
+SPEED = (
+    "maps",
+    "perceptrons",
+    "cmeans",
+    "prediction",
+    "explanations",
+    "reading",
+    "waiting",
+    "growth",
+    "scale",
+)
 ACCURACY = ("panel", "paper")  # these need the public tables
 
 parser = argparse.ArgumentParser(description=__doc__)

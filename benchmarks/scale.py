@@ -5,7 +5,9 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
+import cloudpickle
 import dask.array as da
 import numpy as np
 import pandas as pd
@@ -15,6 +17,7 @@ from distributed import Client, LocalCluster, wait
 from timing import print_table, timed
 
 import kohonet
+from kohonet.training.sources import InMemory
 
 N_CLASSES, N_COLUMNS, N_LATENT = 40, 30, 10
 _layout = np.random.default_rng(0)
@@ -109,6 +112,29 @@ def on_cluster(test):
         yield record | {"Gain": record["1 worker(s), s"] / record["2 worker(s), s"]}
 
 
+def traffic():
+    """What each pass would send to a worker, and what one partition would send back."""
+    table, passes = shuffled_rows(250_000, 3), []
+
+    def metered(source, work, combine, step):
+        result = work(source.part)
+        passes.append((step, *(len(cloudpickle.dumps(sent)) / 1e3 for sent in (work, result))))
+        return result
+
+    X, y = table.drop(columns="kind"), table["kind"]
+    for model in (
+        kohonet.SelfOrganizingMap(),
+        kohonet.FuzzyCMeans(40),
+        kohonet.KohonenClassifier(),
+    ):
+        passes.clear()
+        with mock.patch.object(InMemory, "reduce", metered):
+            model.set_params(random_state=0).fit(X, y)
+        for step, own in pd.DataFrame(passes).groupby(0, sort=False):
+            sizes = {"Out, kB": own[1].max(), "Back, kB": own[2].max()}
+            yield {"Model": type(model).__name__, "Pass": step, "Times": len(own)} | sizes
+
+
 def scattered(client, array, n_parts=16):
     parts, workers = np.split(array, n_parts), list(client.nthreads())
     futures = [client.scatter(p, [workers[n % len(workers)]]) for n, p in enumerate(parts)]
@@ -126,3 +152,4 @@ if __name__ == "__main__":
         records = (streamed(Path(folder), n_rows, test) for n_rows in sizes)
         print_table("Commands on a Parquet file sorted by class", records)
     print_table("Two million rows on Dask", on_cluster(test))
+    print_table("Bytes that a pass moves", traffic())
