@@ -175,7 +175,7 @@ def test_labels_of_pure_noise_get_their_shares_as_probabilities():
 
 
 def test_rows_beyond_the_sample_lower_the_loss_and_threads_change_nothing(monkeypatch, capsys):
-    monkeypatch.setattr(kohonen, "SAMPLE_ROWS", 1000)
+    monkeypatch.setattr(kohonen, "SAMPLE_ROWS", (1000, 1000))
     rng = np.random.default_rng(0)
     X = rng.normal(size=(45_000, 4))
     y = (np.sin(2 * X) + rng.normal(size=X.shape) / 2).argmax(axis=1)

@@ -24,7 +24,8 @@ from kohonet.training.threads import in_parallel
 
 USUAL_BUDGET = 1500
 MOST_PROTOTYPES = 10_000  # training holds several prototypes x prototypes matrices
-SAMPLE_ROWS, SAMPLE_CELLS = 40_000, 20_000_000
+SAMPLE_ROWS = (20_000, 80_000)  # a tenth of the rows, within these
+SAMPLE_CELLS = 20_000_000
 
 
 class KohonenClassifier(PrototypeClassifier):
@@ -93,7 +94,8 @@ class KohonenClassifier(PrototypeClassifier):
 
 def _sample(rows: Rows, fill: Fill, rng: np.random.Generator) -> tuple[Examples, np.ndarray, bool]:
     """The labelled rows, the unlabelled rows' features, and whether no labelled row is left out."""
-    sample = rows.sample(min(SAMPLE_ROWS, SAMPLE_CELLS // rows.n_features), rng)
+    size = min(int(np.clip(len(rows) // 10, *SAMPLE_ROWS)), SAMPLE_CELLS // rows.n_features)
+    sample = rows.sample(size, rng)
     sample = replace(sample, features=fill.forward(sample.features))
     labelled = sample.labelled()
     if not len(labelled):

@@ -9,6 +9,7 @@ import numpy as np
 from kohonet.kernels.radial import PANEL, activate, sum_signs, weigh
 from kohonet.kernels.vectors import aligned_zeros
 from kohonet.layers.base import Layer
+from kohonet.layers.dense import Dense
 
 CACHED_ACTIVATIONS = 1 << 17  # as many as are held at once, so that they stay in the cache
 
@@ -38,8 +39,9 @@ class Radial(Layer):
         """Into the space where the learned metric is plain distance."""
         if points.shape[1] != len(self.metric):  # kernels check no bounds
             raise ValueError("The rows and the prototypes differ in their number of features.")
-        placed = points * self.metric if self.metric.ndim == 1 else points @ self.metric
-        return np.ascontiguousarray(placed, np.float32)
+        if self.metric.ndim == 1:
+            return np.ascontiguousarray(points * self.metric, np.float32)
+        return Dense(self.metric, np.zeros(self.metric.shape[1], np.float32)).forward(points)
 
     def activations(self, inputs: np.ndarray) -> np.ndarray:
         activations = aligned_zeros(len(inputs), self._stride)

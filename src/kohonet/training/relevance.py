@@ -17,6 +17,7 @@ from kohonet.training.threads import in_parallel
 SCOUT_ROWS, SCOUT_PROTOTYPES, SCOUT_STRENGTH = 6000, 400, 0.6
 GENTLE_ROUNDS, MOST_ROUNDS, PATIENCE = 2, 12, 2
 CLEAR_GAIN = 1.5  # standard errors
+AMPLE_ROWS = 40  # for a feature; with more, a wrong choice costs little, and less gain will do
 GRADIENTS = 2000  # that are averaged for a metric
 EASY_SHARE = 0.1  # of the mean difficulty, added to every row's
 
@@ -43,12 +44,13 @@ def _learn_metric(branch: Branch, rng: np.random.Generator) -> tuple[Branch, np.
     if not judging.any():
         return branch, np.zeros_like(branch.examples.targets)
     taught, judges = examples[~judging], examples[judging]
+    clear_gain = CLEAR_GAIN * min(1, AMPLE_ROWS * taught.features.shape[1] / len(taught))
     difficulty, least, best_round = np.ones(len(taught)), np.zeros(len(judges)), 0
     for number in range(MOST_ROUNDS):
         layer = branch.layer(taught.features[draw(difficulty, rng)[:SCOUT_PROTOTYPES]])
         scout = fit_quickly(layer, taught, SCOUT_STRENGTH)
         losses = judges.weights * misses(scout.scores(judges.features), judges) ** 2
-        if number <= GENTLE_ROUNDS or clearly_less(losses, least, CLEAR_GAIN):
+        if number <= GENTLE_ROUNDS or clearly_less(losses, least, clear_gain):
             best, best_scout, least, best_round = branch, scout, losses, number
         elif number - best_round == PATIENCE:
             break

@@ -22,7 +22,7 @@ Found = TypeVar("Found")
 STRENGTHS = (0.001, 0.01, 0.05, 0.2, 0.6, 2.0, 6.0)
 FIRST_STRENGTH = 3  # its position
 N_FOLDS = 5
-JUDGING_ROWS = 600  # held out, to choose a strength
+JUDGING_GROUPS = 600  # held out, to choose a strength; without groups, each row is one
 HELD_OUT_ROWS = 16_000  # the first examples, which get held-out scores
 GRAM_ROWS = 2048  # in one product
 JITTER = 3e-6  # of the mean diagonal: about what float32's rounding can take from an eigenvalue
@@ -53,6 +53,11 @@ class Normal:
 
     def __sub__(self, other: "Normal") -> "Normal":
         return Normal(self.gram - other.gram, self.pull - other.pull)
+
+    def solve(self, penalty: np.ndarray, strength: float) -> np.ndarray:
+        system = strength * penalty
+        system += self.gram
+        return solve_factored(cholesky(system), self.pull)
 
 
 class Head(NamedTuple):
@@ -99,7 +104,7 @@ def regress(similarity: np.ndarray, examples: Examples) -> tuple[np.ndarray, np.
     groups = pd.Series(shared).groupby(examples.groups[shared]).indices if len(shared) else {}
 
     def attempt(strength: float) -> tuple[float, tuple[np.ndarray, np.ndarray]]:
-        root = cholesky(similarity, strength * noise)
+        root = cholesky(similarity.copy(), strength * noise)
         invert_upper(root)
         root = np.triu(root)  # the system's inverse is root @ root.T
         weights = root @ (root.T @ aims)
@@ -121,12 +126,14 @@ def fit_by_folds(layer: Radial, examples: Examples) -> Fitted:
     folds = [np.flatnonzero(places == place) for place in np.unique(places)]
     parts = [Normal.of(layer, centre, examples[fold]) for fold in folds]
     whole = sum(parts[1:], parts[0])
+    for place, part in enumerate(parts):
+        parts[place] = whole - part
     folds = [fold[fold < HELD_OUT_ROWS] for fold in folds]
-    n_judging = 1 + np.cumsum([len(fold) for fold in folds[:-1]]).searchsorted(JUDGING_ROWS)
+    n_judging = min(len(folds), -(-JUDGING_GROUPS * N_FOLDS // int(examples.groups.max() + 1)))
     judges = examples[np.concatenate(folds[:n_judging])]
 
     def score_fold(place: int, strength: float) -> np.ndarray:
-        solution = _solve(whole - parts[place], strength * penalty)
+        solution = parts[place].solve(penalty, strength)
         return Head.of(layer, centre, solution).scores(examples.features[folds[place]])
 
     def attempt(strength: float) -> tuple[float, tuple[float, list[np.ndarray]]]:
@@ -137,32 +144,28 @@ def fit_by_folds(layer: Radial, examples: Examples) -> Fitted:
     scores += [score_fold(place, strength) for place in range(n_judging, len(folds))]
     held_out = np.empty_like(examples.targets[:HELD_OUT_ROWS])
     held_out[np.concatenate(folds)] = np.concatenate(scores)
-    penalty *= strength
-    problem = Problem(centre, whole.gram, penalty, _solve(whole, penalty))
+    problem = Problem(centre, whole.gram, strength * penalty, whole.solve(penalty, strength))
     return Fitted(Head.of(layer, centre, problem.solution), held_out, problem)
 
 
 def fit_quickly(layer: Radial, examples: Examples, strength: float) -> Head:
     centre, penalty = _centre_and_penalty(layer)
-    return Head.of(layer, centre, _solve(Normal.of(layer, centre, examples), strength * penalty))
+    return Head.of(layer, centre, Normal.of(layer, centre, examples).solve(penalty, strength))
 
 
-def cholesky(matrix: np.ndarray, diagonal: np.ndarray | float = 0) -> np.ndarray:
-    """The factor of `matrix + diag(diagonal)`, in an upper triangle, with the jitter it needs."""
+def cholesky(matrix: np.ndarray, extra: np.ndarray | float = 0) -> np.ndarray:
+    """Overwrite the upper triangle with the factor of `matrix + diag(extra)` and some jitter."""
+    diagonal, size = matrix.diagonal() + extra, abs(matrix.diagonal()).mean()
     for share in JITTER * 10.0 ** np.arange(7):
-        factor = matrix.copy()
-        factor.flat[:: len(factor) + 1] += diagonal + share * abs(matrix.diagonal()).mean() + 1e-20
-        if factorise(factor):
-            return factor
+        np.fill_diagonal(matrix, diagonal + share * size + 1e-20)
+        if factorise(matrix):
+            return matrix
+        matrix[:] = np.tril(matrix) + np.tril(matrix, -1).T  # the lower triangle is untouched
     raise ValueError("Training failed, because the rows' values or weights are too extreme.")
 
 
 def solve_factored(factor: np.ndarray, right: np.ndarray) -> np.ndarray:
     return cho_solve((factor.T, True), right.astype(factor.dtype), check_finite=False)
-
-
-def _solve(normal: Normal, penalty: np.ndarray) -> np.ndarray:
-    return solve_factored(cholesky(normal.gram + penalty), normal.pull)
 
 
 def _centre_and_penalty(layer: Radial) -> tuple[np.ndarray, np.ndarray]:
