@@ -2,7 +2,7 @@
 
 import typer
 
-from kohonet.cli import demo, explain, export, fit, map, predict
+from kohonet.cli import compare, demo, explain, export, fit, map, predict
 from kohonet.cli.options import Command
 from kohonet.cli.running import reporting
 
@@ -19,6 +19,7 @@ _COMMANDS: dict[str, Command] = {
     "fit": fit.fit,
     "predict": predict.predict,
     "map": map.map_table,
+    "compare": compare.compare,
     "explain": explain.explain,
     "export": export.export,
     "demo": demo.demo,

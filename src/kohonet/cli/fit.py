@@ -8,6 +8,7 @@ from kohonet.cli import models, options
 from kohonet.cli.options import column_options, option, reading_options, with_options
 from kohonet.cli.running import check_outputs
 from kohonet.progress import remark
+from kohonet.short_names import CLASSIFIERS
 from kohonet.tables.names import listed
 from kohonet.tables.options import Choices, ReadOptions
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 def classifier_options(
     model: Annotated[
-        str, option(f"{', '.join(models.CLASSIFIERS)}. The first is the default.", metavar="NAME")
+        str, option(f"{', '.join(CLASSIFIERS)}. The first is the default.", metavar="NAME")
     ] = "kohonen",
     prototypes: Annotated[int | None, option("Neurons of the Kohonen layer.", metavar="N")] = None,
     hidden: Annotated[str | None, option("Hidden layers, as in 32,16.", metavar="SIZES")] = None,
@@ -36,10 +37,8 @@ def classifier_options(
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
 ) -> Any:
-    if model not in models.CLASSIFIERS:
-        raise ValueError(
-            f"There is no model {model!r}; the models are {listed(models.CLASSIFIERS)}."
-        )
+    if model not in CLASSIFIERS:
+        raise ValueError(f"There is no model {model!r}; the models are {listed(CLASSIFIERS)}.")
     settings = {
         "n_prototypes": prototypes,
         "hidden_layer_sizes": models.whole_numbers(hidden, ",", "32,16"),
@@ -51,7 +50,7 @@ def classifier_options(
         "random_state": seed,
         "n_jobs": jobs,
     }
-    return models.build_model(models.CLASSIFIERS[model], settings, more)
+    return models.build_model(CLASSIFIERS[model], settings, more)
 
 
 def _class_weights(text: str | None) -> str | dict[str, float] | None:
@@ -83,7 +82,7 @@ def fit(
     from kohonet.cli.training import describe_columns, open_for_training, report_context, train
 
     with open_for_training(data, reading, choices, classifier, stream, scheduler, reveal) as table:
-        _describe_target(table)
+        describe_target(table)
         print(describe_columns(table), flush=True)
         _name_class_weights(classifier, table)
         X, y = table.X, table.frame[table.target]
@@ -118,7 +117,7 @@ def _describe_error(table: "TrainingTable", predicted: "pd.Series") -> str:
     )
 
 
-def _describe_target(table: "TrainingTable") -> None:
+def describe_target(table: "TrainingTable") -> None:
     from kohonet.tables.roles import giveaways
 
     labels = table.frame[table.target]

@@ -11,17 +11,6 @@ from kohonet.cli.options import option
 if TYPE_CHECKING:
     from kohonet.tables.new_rows import Known
 
-CLASSIFIERS = {
-    "kohonen": "KohonenClassifier",
-    "hybrid": "HybridKohonenClassifier",
-    "composite": "CompositeKohonenClassifier",
-    "distributed": "DistributedKohonenClassifier",
-    "fuzzy": "FuzzyKohonenClassifier",
-    "mlp": "MLPClassifier",
-    "fuzzy-mlp": "FuzzyMLPClassifier",
-    "perceptron": "Perceptron",
-}
-
 Algorithm = Annotated[str | None, option("batch, wtm or wta.", metavar="NAME")]
 Epochs = Annotated[int | None, option("The most passes over the rows.", metavar="N")]
 Scale = Annotated[str | None, option("standard, minmax, quantile or none.", metavar="NAME")]

@@ -104,7 +104,7 @@ class StagedClassifier(PrototypeClassifier):
         descent = self._descent(batch.labelled())
         descent = replace(descent, max_epochs=max(1, descent.max_epochs - self.n_epochs_))
         layers, prototypes, losses = refine(staged, batch, is_text, descent, rng)
-        self.loss_curve_ = np.append(self.loss_curve_, losses)
+        self.loss_curve_: np.ndarray = np.append(self.loss_curve_, losses)
         self.prototypes_ = rows.encoder.decode(curves.inverse(prototypes)[:, : rows.n_features])
         return Chain([fill, curves, *layers])
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kohonet.kernels.matmul import matmul
 from kohonet.layers.base import Layer
+from kohonet.layers.linear import Linear
 
 
 @dataclass
@@ -18,12 +18,7 @@ class Dense(Layer):
     trainable = ("weights", "bias")
 
     def forward(self, inputs: np.ndarray) -> np.ndarray:
-        """BLAS would round a row's sums differently at another place in the table."""
-        if inputs.shape[1] != len(self.weights):  # kernels check no bounds
-            raise ValueError("The rows and the weights differ in their number of features.")
-        inputs, weights = (np.ascontiguousarray(a, np.float32) for a in (inputs, self.weights))
-        outputs = np.empty((len(inputs), weights.shape[1]), np.float32)
-        matmul(inputs, weights, outputs)
+        outputs = Linear(self.weights).forward(inputs)
         outputs += self.bias
         return outputs
 

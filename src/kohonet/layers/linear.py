@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kohonet.kernels.matmul import matmul
 from kohonet.layers.base import Layer
 
 
@@ -16,7 +17,13 @@ class Linear(Layer):
     trainable = ("weights",)
 
     def forward(self, inputs: np.ndarray) -> np.ndarray:
-        return inputs @ self.weights
+        """BLAS would round a row's sums differently at another place in the table."""
+        if inputs.shape[1] != len(self.weights):  # kernels check no bounds
+            raise ValueError("The rows and the weights differ in their number of features.")
+        inputs, weights = (np.ascontiguousarray(a, np.float32) for a in (inputs, self.weights))
+        outputs = np.empty((len(inputs), weights.shape[1]), np.float32)
+        matmul(inputs, weights, outputs)
+        return outputs
 
     def backward(self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray) -> np.ndarray:
         return slope @ self.weights.T

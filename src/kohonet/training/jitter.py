@@ -1,6 +1,7 @@
 """Noise for training rows, shaped like the gaps between neighbours of one class.
 
-It is strong where rows are few for their dimension, and fades as they fill the space.
+It is strong where rows are few for their dimension, and fades as they fill the space. Among
+neighbours in a learned metric it fades along the directions that matter, and grows along the rest.
 """
 
 from dataclasses import dataclass
@@ -25,8 +26,8 @@ class Jitter(Layer):
     rng: np.random.Generator
 
     @classmethod
-    def like(cls, labelled: Batch, rng: np.random.Generator) -> Self:
-        gaps = _neighbours_gaps(labelled.sample(SEARCHED_ROWS, rng), rng)
+    def like(cls, labelled: Batch, metric: Layer, rng: np.random.Generator) -> Self:
+        gaps = _neighbours_gaps(labelled.sample(SEARCHED_ROWS, rng), metric, rng)
         factors = rng.standard_normal((MIXED, POOL_ROWS, 1), np.float32) * (STRENGTH / MIXED**0.5)
         pool = np.zeros((POOL_ROWS, gaps.shape[1]), np.float32)
         for factor in factors:
@@ -37,10 +38,10 @@ class Jitter(Layer):
         return inputs + self.pool.take(self.rng.integers(len(self.pool), size=len(inputs)), axis=0)
 
 
-def _neighbours_gaps(rows: Batch, rng: np.random.Generator) -> np.ndarray:
+def _neighbours_gaps(rows: Batch, metric: Layer, rng: np.random.Generator) -> np.ndarray:
     """From some rows to the nearest of their class that is neither a copy nor of their group."""
     some = rows.sample(GAPS, rng)
-    distances = Kohonen(rows.features).forward(some.features)
+    distances = Kohonen(metric.forward(rows.features)).forward(metric.forward(some.features))
     unfit = (distances == 0) | (some.labels[:, None] != rows.labels)
     if some.groups is not None:
         unfit |= some.groups[:, None] == rows.groups

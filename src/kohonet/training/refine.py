@@ -60,14 +60,18 @@ def refine(
     measured = _Measured(metric, start / unit, low / unit, high / unit, damping)
 
     penalties = [
-        Penalty(measured, "metric", METRIC_DECAY * damping**2),
+        Penalty(measured, "metric", METRIC_DECAY * float(damping) ** 2),
         Penalty(measured, "prototypes", PLACE_TIE, start / unit),
         _carry_over(middle[0], kohonen.forward(sample), measured.forward(sample / unit), step),
     ]
     labelled = batch.labelled()
     labelled = replace(labelled, features=labelled.features / unit)
-    front = Chain([Jitter.like(labelled, rng), measured, *middle])
-    losses = train_head(front, head, labelled, replace(descent, learning_rate=RATE), rng, penalties)
+    losses, half = np.empty(0), descent.max_epochs // 2
+    # Halfway, the noise is shaped anew by the metric so far, and the rate begins to fall.
+    for n_epochs, anneal in ((half, False), (descent.max_epochs - half, True)):
+        front = Chain([Jitter.like(labelled, Linear(measured.metric), rng), measured, *middle])
+        steps = replace(descent, max_epochs=n_epochs, learning_rate=RATE, anneal=anneal)
+        losses = np.append(losses, train_head(front, head, labelled, steps, rng, penalties))
 
     weights, prototypes = measured.metric * (damping / unit), measured.bounded() * unit
     return [Linear(weights), Kohonen(prototypes @ weights), *middle, head], prototypes, losses

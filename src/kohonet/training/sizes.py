@@ -15,7 +15,7 @@ SEARCH_ROWS = 20_000
 
 
 def choose_size(labelled: Batch, n_classes: int, density: float, rng: np.random.Generator) -> int:
-    """The smallest of three sizes that is within one standard error of the best on held-out rows.
+    """The smallest of three sizes that held-out rows cannot tell from the best.
 
     They are 1, 2 and 4 times `density * sqrt(rows x classes)`, and at least two a class. Each is
     tried as a bare Kohonen layer that answers with its winner's mean target, which costs little.
@@ -29,9 +29,9 @@ def choose_size(labelled: Batch, n_classes: int, density: float, rng: np.random.
     losses = np.array([_brier_scores(taught, held, size, n_classes, rng) for size in sizes])
     shares = held.weights / held.weights.sum()
     means = losses @ shares
-    best = means.argmin()
-    standard_error = np.linalg.norm(shares * (losses[best] - means[best]))
-    return sizes[np.argmax(means <= means[best] + standard_error)]
+    # A score lies between 0 and 2, which bounds a mean's standard error. One estimated from a few
+    # dozen rows is often far too small.
+    return sizes[np.argmax(means <= means.min() + np.linalg.norm(shares))]
 
 
 def _brier_scores(

@@ -1,0 +1,81 @@
+"""kohonet compare"""
+
+from pathlib import Path
+from typing import Annotated
+
+import kohonet
+from kohonet.cli import options
+from kohonet.cli.fit import describe_target
+from kohonet.cli.models import whole_numbers
+from kohonet.cli.options import column_options, option, reading_options, with_options
+from kohonet.cli.running import check_outputs
+from kohonet.short_names import CLASSIFIERS
+from kohonet.tables.options import Choices, ReadOptions
+
+
+@with_options(choices=column_options, reading=reading_options)
+def compare(
+    data: options.Data,
+    choices: Choices,
+    reading: ReadOptions,
+    model: Annotated[
+        list[str] | None,
+        option(f"{', '.join(CLASSIFIERS)} or forest. Repeatable; all by default.", metavar="NAME"),
+    ] = None,
+    algorithm: Annotated[
+        list[str] | None, option("batch, wtm or wta. Repeatable.", metavar="NAME")
+    ] = None,
+    sizes: Annotated[
+        str | None, option("Prototypes to try, as in 4,16,64, or none.", metavar="SIZES")
+    ] = None,
+    folds: Annotated[int, option("Folds of a round; 5 by default.", metavar="N", min=2)] = 5,
+    repeats: Annotated[
+        int | None, option("Rounds; 3 by default, or 1 from 1,000 rows.", metavar="N", min=1)
+    ] = None,
+    output: Annotated[
+        Path | None, option("Write the table, as CSV.", "-o", "--output", metavar="FILE")
+    ] = None,
+    curves: Annotated[Path | None, option("Write the error at each size.", metavar="FILE")] = None,
+    plot: Annotated[Path | None, option("Draw error against neurons.", metavar="FILE.png")] = None,
+    report: options.Report = None,
+    reveal: options.Reveal = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+) -> None:
+    """Cross-validate every network on a table, beside a random forest."""
+    check_outputs([data], output, curves, plot, report)
+    ladder = () if sizes == "none" else whole_numbers(sizes, ",", "4,16,64")
+
+    from kohonet import views
+    from kohonet.cli.pictures import save_picture
+    from kohonet.cli.training import describe_columns, report_context
+    from kohonet.tables.reading import open_table
+    from kohonet.tables.training_table import TrainingTable
+    from kohonet.tables.writing import write_table
+
+    table = TrainingTable(open_table(data, reading), choices, reveal=reveal or ())
+    describe_target(table)
+    print(describe_columns(table), end="\n\n", flush=True)
+    found = kohonet.compare(
+        table.X,
+        table.y,
+        models=list(dict.fromkeys(model)) if model else None,
+        sizes="auto" if ladder is None else ladder,
+        algorithms=algorithm,
+        folds=folds,
+        repeats=repeats or "auto",
+        groups=table.groups,
+        sample_weight=table.weights,
+        random_state=seed,
+        n_jobs=jobs,
+    )
+    print(found, flush=True)
+    for frame, path in ((found.summary, output), (found.curves, curves)):
+        if path:
+            write_table(frame.round(6), path)
+    if plot:
+        save_picture(views.plot_comparison(found), plot)
+    if report:
+        context = report_context(table, data) | {"groups": table.groups}
+        views.comparison_report(found, table.X, table.y, **context).save(report)
+        print(f"Report: {report}")

@@ -1,0 +1,12 @@
+"""What the command line and `compare` call each classifier."""
+
+CLASSIFIERS = {
+    "kohonen": "KohonenClassifier",
+    "hybrid": "HybridKohonenClassifier",
+    "composite": "CompositeKohonenClassifier",
+    "distributed": "DistributedKohonenClassifier",
+    "fuzzy": "FuzzyKohonenClassifier",
+    "mlp": "MLPClassifier",
+    "fuzzy-mlp": "FuzzyMLPClassifier",
+    "perceptron": "Perceptron",
+}
