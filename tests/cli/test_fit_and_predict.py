@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import kohonet
-from kohonet.cli.models import CLASSIFIERS
+from kohonet.short_names import CLASSIFIERS
 
 QUICK = ("--model", "perceptron")
 
@@ -234,7 +234,7 @@ def test_a_model_fitted_in_python(run, flowers):
         ("fit infinite.csv -o model", "'width' holds infinity"),
         ("fit train.csv -o model --model forest", "no model 'forest'"),
         ("fit train.csv -o model --model mlp --prototypes 5", "has no setting n_prototypes"),
-        ("fit train.csv -o model --model hybrid --prototypes 2000000", "1,000,000"),
+        ("fit train.csv -o model --model hybrid --prototypes 2000000", "not 2000000"),
         ("fit train.csv -o model --class-weight tulip=2", "'tulip', which is not a class"),
         ("fit train.csv -o ./train.csv", "would change this command's input"),
         ("fit train.csv -o model --report model", "Two outputs"),

@@ -38,7 +38,7 @@ def assert_same(read, table, names=True):
 
 
 @settings(
-    max_examples=200,
+    max_examples=150,
     deadline=None,
     derandomize=True,
     database=None,

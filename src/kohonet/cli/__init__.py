@@ -1,5 +1,7 @@
 """The command line. Its modules import nothing heavy until a command runs."""
 
+import gc
+
 import typer
 
 from kohonet.cli import compare, demo, explain, export, fit, map, predict
@@ -46,4 +48,8 @@ def _options(
 
 
 def main() -> None:
-    app(prog_name="kohonet")
+    gc.disable()  # until the libraries are loaded: see `running.load_libraries`
+    try:
+        app(prog_name="kohonet")
+    finally:
+        gc.freeze()  # a last search for garbage would take a fifth of a short command's time

@@ -1,5 +1,6 @@
 """What surrounds every command: progress, remarks, and one sentence for whatever goes wrong."""
 
+import gc
 import os
 import signal
 import sys
@@ -7,6 +8,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import wraps
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -20,6 +22,7 @@ def reporting(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(**arguments: Any) -> None:
         try:
+            load_libraries()
             with _tidy_exit(), showing_progress(), _plain_warnings(), _compiling_notice():
                 command(**arguments)
                 sys.stdout.flush()
@@ -34,6 +37,14 @@ def reporting(command: Callable[..., None]) -> Callable[..., None]:
             _stop(_sentence(error))
 
     return run
+
+
+def load_libraries() -> None:
+    """Imports make a great many objects that never die, so the collector is spared them."""
+    if not gc.isenabled():
+        import_module("kohonet.estimators.base")
+        gc.freeze()
+        gc.enable()
 
 
 def _sentence(error: Exception) -> str:

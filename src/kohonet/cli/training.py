@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 from sklearn.base import is_classifier
 
 from kohonet.cli.cluster import on_cluster
@@ -37,13 +38,15 @@ def open_for_training(
         streamed = bool(scheduler) or (source.is_large if stream is None else stream)
         if streamed and obstacle:
             remark(f"{obstacle}, so the whole table is being read.")
-        yield TrainingTable(
+        table = TrainingTable(
             source,
             choices,
             needs_target=is_classifier(model),
             streamed=streamed and not obstacle,
             reveal=reveal or (),
         )
+        pa.default_memory_pool().release_unused()  # or NumPy could not reuse it
+        yield table
 
 
 def describe_columns(table: TrainingTable) -> str:

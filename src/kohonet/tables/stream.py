@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
     import pyarrow.dataset as ds
 
-FRAME_CELLS = 4_000_000  # about 30 MB of numbers
+FRAME_CELLS = 2_000_000  # 16 MB of numbers; reading holds several times that
 
 
 @dataclass(frozen=True)
