@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
-from sklearn.datasets import make_blobs
+from sklearn.datasets import load_digits, make_blobs
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -55,6 +55,7 @@ def test_25_separate_blobs_get_a_centre_each(seed):
     model = FuzzyCMeans(25, random_state=seed).fit(X + 1000)
     assert cdist(centres + 1000, model.cluster_centers_).min(axis=1).max() < 1
     assert adjusted_rand_score(y, model.labels_) > 0.99
+    assert model.fuzziness_ == 2
     assert (np.diff(model.loss_curve_) < 1e-5 * model.loss_curve_[0]).all()
 
 
@@ -108,8 +109,26 @@ def test_text_and_empty_cells_survive_a_file(tmp_path):
 @pytest.mark.parametrize("X", [np.random.default_rng(0).normal(size=(500, 30)), np.ones((9, 2))])
 def test_centres_that_coincide_are_reported(X):
     with pytest.warns(UserWarning, match="coincide"):
-        model = FuzzyCMeans(3, random_state=0).fit(X)
+        model = FuzzyCMeans(3, fuzziness=2, random_state=0).fit(X)
     np.testing.assert_allclose(model.predict_proba(X), 1 / 3, atol=0.01)
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_default_keeps_centres_apart_among_many_features():
+    X, y = load_digits(return_X_y=True)
+    model = FuzzyCMeans(10, random_state=0).fit(X)
+    assert model.fuzziness_ < 2
+    assert adjusted_rand_score(y, model.labels_) > 0.4
+
+
+def test_an_outlier_takes_no_centre_from_the_clusters():
+    X, _, centres = make_blobs(
+        20_000, 2, centers=[[0, 0], [6, 0], [0, 6]], random_state=0, return_centers=True
+    )
+    X[::400] = np.random.default_rng(0).normal(0, 40, (50, 2))
+    for seed in range(10):
+        found = FuzzyCMeans(3, random_state=seed).fit(X).cluster_centers_
+        assert cdist(centres, found).min(axis=1).max() < 0.5
 
 
 def test_more_clusters_than_rows_are_refused():

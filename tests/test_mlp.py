@@ -54,6 +54,12 @@ def test_every_solver_learns_a_ring(kind, solver):
     assert model.loss_curve_[-1] < model.loss_curve_[0] / 2
 
 
+@pytest.mark.parametrize("kind", MLPS)
+def test_four_rows_teach_exclusive_or(kind):
+    X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+    assert kind(random_state=0).fit(X, y).predict_proba(X)[range(4), y].min() > 0.8
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("kind", MLPS)
 @pytest.mark.parametrize("solver", ["adam", "lbfgs"])

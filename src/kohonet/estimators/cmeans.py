@@ -4,14 +4,13 @@ import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.spatial.distance import pdist
 from sklearn.base import ClusterMixin
 
 from kohonet.estimators.base import Estimator
-from kohonet.estimators.settings import NOT_NEGATIVE, between, whole
+from kohonet.estimators.settings import AUTO, NOT_NEGATIVE, between, whole
 from kohonet.layers.fuzzy import Membership
 from kohonet.layers.kohonen import Kohonen
-from kohonet.training.cmeans import fuzzy_c_means
+from kohonet.training.cmeans import centres_coincide, fuzzy_c_means
 from kohonet.training.sources import is_in_memory
 
 MOST_CLUSTERS = 2000
@@ -25,11 +24,13 @@ class FuzzyCMeans(ClusterMixin, Estimator):
     ----------
     n_clusters : how many centres.
     fuzziness : above 1. Near 1 it gives k-means; higher values share each row more evenly.
+        "auto" is 2, or less where that would make centres coincide.
     tol : training ends when no coordinate of a centre moves by this share of a typical deviation.
 
     Attributes
     ----------
     cluster_centers_ : (clusters, features), in the user's units.
+    fuzziness_ : the setting in force.
     labels_ : each training row's nearest centre, if the rows were in memory.
     loss_curve_ : each epoch's weighted sum of membership^fuzziness x squared distance.
     n_epochs_ : the epochs run.
@@ -38,7 +39,7 @@ class FuzzyCMeans(ClusterMixin, Estimator):
     _takes_any_size = True
     _rules: ClassVar = {
         "n_clusters": whole(1, MOST_CLUSTERS),
-        "fuzziness": between(1, 100),
+        "fuzziness": AUTO | between(1, 100),
         "tol": NOT_NEGATIVE,
     }
 
@@ -46,7 +47,7 @@ class FuzzyCMeans(ClusterMixin, Estimator):
         self,
         n_clusters: int = 8,
         *,
-        fuzziness: float = 2.0,
+        fuzziness: float | str = "auto",
         max_epochs: int = 300,
         tol: float = 1e-4,
         scale: str | None = "standard",
@@ -76,19 +77,25 @@ class FuzzyCMeans(ClusterMixin, Estimator):
                 rows.all() if held else rows,
                 self.n_clusters,
                 rng,
-                self.fuzziness,
+                None if isinstance(self.fuzziness, str) else self.fuzziness,
                 self.max_epochs,
                 self.tol,
             )
             self.cluster_centers_ = rows.encoder.decode(self.layer_.centres)
             if is_in_memory(X):
                 self.labels_ = self.predict(X)
-            self._warn_if_merged(rows.summary.weight)
+            if centres_coincide(self.layer_, self.loss_curve_[-1] / rows.summary.weight):
+                advice = "lower fuzziness toward 1, or ask for fewer clusters"
+                warnings.warn(f"Some centres coincide; {advice}.", stacklevel=2)
         return self
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> np.ndarray:
         self.fit(X, sample_weight=sample_weight)
         return self.labels_ if is_in_memory(X) else self.predict(X)
+
+    @property
+    def fuzziness_(self) -> float:
+        return self._layer().fuzziness
 
     @property
     def n_epochs_(self) -> int:
@@ -115,11 +122,3 @@ class FuzzyCMeans(ClusterMixin, Estimator):
     def _layer(self) -> Membership:
         self._encoder()
         return self.layer_
-
-    def _warn_if_merged(self, weight: float) -> None:
-        blur = np.sqrt(self.loss_curve_[-1] / weight)
-        if pdist(self.layer_.centres).min(initial=np.inf) <= 0.01 * blur:
-            warnings.warn(
-                "Some centres coincide; lower fuzziness toward 1, or ask for fewer clusters.",
-                stacklevel=3,
-            )

@@ -23,6 +23,7 @@ from kohonet.training.backprop import Descent, backpropagate, dense_layers, weig
 from kohonet.training.rows import Batch, Rows
 
 MOST_WEIGHTS = 100_000_000
+FEW_ROWS = 100  # below this the penalty shrinks, or it would outweigh a truth table
 RATES = {"adam": 0.01, "sgd": 0.3, "lbfgs": 1.0}  # L-BFGS finds its own
 
 LAYER_SIZES = NEURONS | Rule(
@@ -110,7 +111,7 @@ class MLPClassifier(Classifier):
         if sum(n_inputs * n_outputs for n_inputs, n_outputs in pairwise(sizes)) > MOST_WEIGHTS:
             raise ValueError(f"These layers need more than {MOST_WEIGHTS:,} weights, the limit.")
         perceptron = Chain(dense_layers(sizes, rng))
-        penalties = weight_decay(perceptron, self.alpha)
+        penalties = weight_decay(perceptron, self.alpha * min(1, len(batch) / FEW_ROWS))
         self.loss_curve_ = backpropagate(perceptron, batch, self._descent(), rng, penalties)
         return perceptron.layers
 

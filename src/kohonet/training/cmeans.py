@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from scipy.spatial.distance import pdist
 
 from kohonet.kernels.cmeans import move
 from kohonet.layers.fuzzy import Membership
@@ -12,7 +13,9 @@ from kohonet.training.rows import Batch, Rows
 from kohonet.training.starts import filled
 
 START_ROWS, START_ROWS_A_CLUSTER = 500, 30
-CANDIDATES = 32  # for each centre of the start
+CANDIDATES = 32  # for each centre of a start
+TRIAL_EPOCHS = 3
+FUZZINESSES = (2.0, 1.5, 1.25, 1.1, 1.03)
 HELD_CELLS = 8_000_000  # of a sample that settles the centres before every row is read
 
 
@@ -20,13 +23,14 @@ def fuzzy_c_means(
     rows: Batch | Rows,
     n_clusters: int,
     rng: np.random.Generator,
-    fuzziness: float = 2.0,
+    fuzziness: float | None = 2.0,
     max_epochs: int = 100,
     tol: float = 1e-4,
 ) -> tuple[Membership, np.ndarray]:
     """Return the layer, and each epoch's weighted sum of membership^fuzziness x distance^2.
 
     It stops when no coordinate of a centre moves by `tol` times the features' typical deviation.
+    A `fuzziness` of None is the first of FUZZINESSES at which the centres stay apart.
     """
     start_size = max(START_ROWS, START_ROWS_A_CLUSTER * n_clusters)
     if isinstance(rows, Rows):
@@ -35,47 +39,73 @@ def fuzzy_c_means(
         layer, losses = fuzzy_c_means(sample, n_clusters, rng, fuzziness, max_epochs, tol)
         if len(sample) == len(rows):
             return layer, losses
-        points = filled(sample.sample(start_size, rng).features)
+    elif fuzziness is None:
+        for tried in FUZZINESSES:
+            layer, losses = fuzzy_c_means(rows, n_clusters, rng, tried, max_epochs, tol)
+            if not centres_coincide(layer, losses[-1] / rows.weights.sum()):
+                break
+        return layer, losses
     else:
-        sample = rows.sample(start_size, rng)
-        points = filled(sample.features)
-        layer = Membership(_spread_start(points, sample.weights, n_clusters, rng), float(fuzziness))
+        sample = rows.sample(4 * start_size, rng)
+        layer = _better_start(sample, start_size, n_clusters, float(fuzziness), rng)
 
-    rest, curve = tol * (np.sqrt(points.var(axis=0, dtype=float).mean()) or 1), []
-    statistics, cost = partial(_statistics, layer), layer.cost
+    deviation = np.sqrt(filled(sample.sample(START_ROWS, rng).features).var(axis=0).mean())
+    curve = []
     for _ in track(range(max_epochs), "Fuzzy C-means"):
-        loss, sums = rows.sum(statistics, cost)
+        loss, moved = _epoch(layer, rows)
         curve.append(loss)
-        if move(sums.astype(float), layer.centres) < rest:
+        if moved < tol * (deviation or 1):
             break
     return layer, np.array(curve)
+
+
+def centres_coincide(layer: Membership, mean_loss: float) -> bool:
+    """Too much fuzziness draws centres into one point, the sooner the more features there are."""
+    return bool(pdist(layer.centres).min(initial=np.inf) <= 0.01 * np.sqrt(mean_loss))
+
+
+def _epoch(layer: Membership, rows: Batch | Rows) -> tuple[float, float]:
+    """Move the centres. Return the loss before, and the largest change of a coordinate."""
+    loss, sums = rows.sum(partial(_statistics, layer), layer.cost)
+    return loss, move(sums.astype(float), layer.centres)
 
 
 def _statistics(layer: Membership, batch: Batch) -> tuple[float, np.ndarray]:
     return layer.statistics(batch.features, batch.weights)
 
 
-def _spread_start(
-    points: np.ndarray, weights: np.ndarray, n_clusters: int, rng: np.random.Generator
-) -> np.ndarray:
-    """The cells' means after greedy k-means++.
+def _better_start(
+    sample: Batch, size: int, n_clusters: int, fuzziness: float, rng: np.random.Generator
+) -> Membership:
+    """Plain distances waste no centre on outliers; squares find small, far clusters. Try both.
 
     From random memberships every centre would begin at the mean of all rows, and many stay there.
-    A centre that began on a row would cling to it, since that row has membership 1.
     """
-    nearest, chances = np.full(len(points), np.inf, np.float32), weights
-    chosen: list[int] = []
-    for draws in rng.random((n_clusters, CANDIDATES)):
-        bounds = np.cumsum(chances, dtype=float)
-        candidates = bounds.searchsorted(draws * bounds[-1])
-        squares = np.minimum(Kohonen(points[candidates]).forward(points) ** 2, nearest[:, None])
-        best = (weights @ squares).argmin() if chosen else 0
+    layers, losses = [], []
+    for power in (1, 2):
+        seeds = sample.sample(size, rng)
+        # A centre that began on a row would cling to it, so a nearly crisp epoch comes first.
+        crisp = Membership(_spread_rows(seeds, n_clusters, power, rng), fuzziness=1.01)
+        _epoch(crisp, seeds)
+        layers.append(Membership(crisp.centres, fuzziness))
+        losses.append([_epoch(layers[-1], sample)[0] for _ in range(TRIAL_EPOCHS)][-1])
+    return layers[np.argmin(losses)]
+
+
+def _spread_rows(batch: Batch, count: int, power: int, rng: np.random.Generator) -> np.ndarray:
+    """Greedy k-means++: each next row is the candidate that most lowers the distances^power."""
+    points, weights = filled(batch.features), batch.weights
+    chosen = [rng.integers(len(points))]
+    nearest = Kohonen(points[chosen]).forward(points)[:, 0]
+    for draws in rng.random((count - 1, 2, CANDIDATES // 2)):
+        # Half the draws favour far rows strongly, so that no lone cluster is missed; the other
+        # half mildly, so that outliers have rivals.
+        mild, squares = weights * nearest, np.square(nearest, dtype=float)
+        lines = zip(np.cumsum([mild, mild * squares**2], axis=1), draws, strict=True)
+        candidates = np.concatenate([line.searchsorted(some * line[-1]) for line, some in lines])
+        distances = np.minimum(Kohonen(points[candidates]).forward(points), nearest[:, None])
+        own = weights[candidates] * nearest[candidates] ** power  # which earns a candidate nothing
+        best = (weights @ distances**power + own).argmin()
         chosen.append(candidates[best])
-        nearest = squares[:, best].copy()
-        # Half the draws favour far rows even more, or the last lone cluster is sometimes missed.
-        near = weights * nearest.astype(float)
-        far = near * nearest
-        chances = near * far.sum() + far * near.sum()
-    crisp = Membership(points[chosen], fuzziness=1.01)
-    move(crisp.statistics(points, weights)[1].astype(float), crisp.centres)
-    return crisp.centres
+        nearest = distances[:, best].copy()
+    return points[chosen]
