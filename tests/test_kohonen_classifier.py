@@ -97,6 +97,12 @@ def test_groups_keep_near_copies_from_vouching_for_each_other(budget):
     assert log_loss(NEW_Y, blind.predict_proba(NEW_X)) > 0.6
 
 
+@pytest.mark.parametrize("budget", [150, 30])
+def test_classes_that_are_one_group_each_are_still_learned(budget):
+    X, y = load_iris(return_X_y=True)
+    assert fit(X, y, budget, groups=y).score(X, y) > 0.9
+
+
 @pytest.mark.parametrize("n_rows", [4, 200, 3000])
 def test_a_table_of_four_kinds_of_row_is_learned_by_heart(n_rows):
     X = np.tile([[0, 0], [0, 1], [1, 0], [1, 1]], (n_rows // 4, 1))

@@ -9,6 +9,7 @@ from scipy.special import softmax
 from kohonet.layers.base import Chain
 from kohonet.layers.radial import Radial
 from kohonet.training import every_row, ridge
+from kohonet.training.branches import Branch
 from kohonet.training.calibration import fit_calibration, fit_shares
 from kohonet.training.examples import Examples
 from kohonet.training.rows import Batch, Rows
@@ -77,10 +78,13 @@ def test_passes_over_every_row_reach_the_solution_for_every_row():
     rows = rows.with_classes(np.arange(3), {0: 3})
     examples = Examples.of(rows.all(), 3)
     layer = layer_on(examples.features[:50])
-    sampled, _, problem = ridge.fit_by_folds(layer, examples[:2000])
-    (improved,) = every_row.learn_from_every_row(rows, 2000, [Chain([])], [sampled], [problem])
+    sampled, unchanged = ridge.fit_by_folds(layer, examples[:2000]), Chain([])
+    branch = Branch(unchanged, True, examples[:2000], layer.metric, layer.metric)
+    (improved,) = every_row.learn_from_every_row(rows, unchanged, [branch], [sampled])
     expected = least_squares(layer, examples, examples.features)
-    before, after = ((h.scores(examples.features) - expected).std() for h in (sampled, improved))
+    before, after = (
+        (fit.head.scores(examples.features) - expected).std() for fit in (sampled, improved)
+    )
     assert after < before / 10
 
 

@@ -23,6 +23,7 @@ from kohonet.training.spreading import spread_labels
 from kohonet.training.threads import in_parallel
 
 USUAL_BUDGET = 1500
+USUAL_WIDTH = 30  # features; a wider table gets as few as half the prototypes, to predict as fast
 MOST_PROTOTYPES = 10_000  # training holds several prototypes x prototypes matrices
 SAMPLE_ROWS = (20_000, 80_000)  # a tenth of the rows, within these
 SAMPLE_CELLS = 20_000_000
@@ -31,8 +32,9 @@ SAMPLE_CELLS = 20_000_000
 class KohonenClassifier(PrototypeClassifier):
     """A prototype network that needs no settings, and finds its own scaling and metric.
 
-    `n_prototypes` is a budget, 1,500 by default. Up to that many rows, each is a prototype; with
-    more, a Kohonen layer trains the prototypes. `prototypes_` holds them in the table's units.
+    `n_prototypes` is a budget; "auto" is 1,500, and less for a long and wide table. Up to that
+    many rows, each is a prototype; with more, a Kohonen layer trains the prototypes. `prototypes_`
+    holds them in the table's units.
     """
 
     _rules = {"n_prototypes": AUTO | NEURONS}  # noqa: RUF012
@@ -76,20 +78,22 @@ class KohonenClassifier(PrototypeClassifier):
         def fit_head(branch: Branch) -> Fitted:
             return fit(branch.layer(branch.warp.forward(prototypes)), branch.examples)
 
-        heads, held_out, problems = zip(*in_parallel(fit_head, branches), strict=True)
+        fits = list(in_parallel(fit_head, branches))
         if not has_every_label:
-            fronts = [Chain([fill, branch.warp]) for branch in branches]
-            heads = learn_from_every_row(rows, len(examples), fronts, heads, problems)
+            fits = learn_from_every_row(rows, fill, branches, fits)
 
+        heads, held_out, _ = zip(*fits, strict=True)
         shares = fit_shares(held_out[0], held_out[1], examples)
         output = fit_calibration(np.average(held_out, axis=0, weights=shares), examples)
         return Chain([fill, *_joined(branches, heads, shares, output)])
 
     def _budget(self, rows: Rows) -> int:
-        budget = USUAL_BUDGET if self.n_prototypes == "auto" else int(self.n_prototypes)
-        if min(budget, len(rows)) > MOST_PROTOTYPES:
+        if self.n_prototypes == "auto":
+            affordable = max(USUAL_BUDGET // 2, USUAL_BUDGET * USUAL_WIDTH // rows.n_features)
+            return USUAL_BUDGET if len(rows) <= USUAL_BUDGET else min(USUAL_BUDGET, affordable)
+        if min(int(self.n_prototypes), len(rows)) > MOST_PROTOTYPES:
             raise ValueError(f"KohonenClassifier trains at most {MOST_PROTOTYPES:,} prototypes.")
-        return budget
+        return int(self.n_prototypes)
 
 
 def _sample(rows: Rows, fill: Fill, rng: np.random.Generator) -> tuple[Examples, np.ndarray, bool]:

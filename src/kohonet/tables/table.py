@@ -11,6 +11,7 @@ from pandas.api import types
 from sklearn.utils import check_array
 
 _NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+FEW_ROWS = 100  # copying so few takes less time than pandas needs to hand out their columns
 
 
 @dataclass
@@ -24,6 +25,9 @@ class Table:
     @classmethod
     def read(cls, data: Any, names: list[str], text_columns: Collection[int] | None = None) -> Self:
         """Take the result of `as_tabular`. `text_columns` overrides what the cells look like."""
+        if isinstance(data, pd.DataFrame) and len(data) <= FEW_ROWS and text_columns == []:
+            matrix = data.to_numpy()
+            data = matrix if matrix.dtype.kind in "biuf" else data
         if isinstance(data, np.ndarray):
             if data.dtype.kind in "biuf" and not text_columns:
                 return cls(names, data, {})

@@ -30,8 +30,11 @@ class _Evidence(NamedTuple):
         first = slice(min(len(scores), max(2000, most_scores // scores.shape[1])))
         scores = np.ascontiguousarray(scores[first].T, np.float32)
         targets, (n_classes, n_rows) = examples.targets[first].T.copy(), scores.shape
-        # A class's only row is bound to be missed when held out, which says nothing of the rest.
-        has_company = (np.count_nonzero(targets, axis=1) > 1).astype(np.float32) @ targets
+        # A class's only group is bound to be missed when held out, which says nothing of the rest.
+        labels, groups = targets.argmax(axis=0), examples.groups[first]
+        one_group = np.zeros(n_classes, groups.dtype)
+        one_group[labels] = groups
+        has_company = np.bincount(labels, groups != one_group[labels])[labels] > 0
         softened = (targets * n_rows + 1 / n_classes) / (n_rows + 1)
         return cls(scores, softened, examples.weights[first] * has_company)
 

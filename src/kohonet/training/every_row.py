@@ -5,36 +5,35 @@ row, where the whole Gram matrix would cost prototypes squared; and every step h
 length, so that none can make a head worse, however unlike the rest the sample is.
 """
 
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
-from kohonet.layers.base import Layer
-from kohonet.training.ridge import Head, Problem, cholesky, solve_factored
+from kohonet.layers.base import Chain, Layer
+from kohonet.training.branches import Branch
+from kohonet.training.ridge import Fitted, Head, cholesky, solve_factored
 from kohonet.training.rows import Batch, Rows
 
 N_STEPS = 2  # each cuts what is left to gain by about prototypes / sampled rows
 
 
 def learn_from_every_row(
-    rows: Rows,
-    n_sampled: int,
-    fronts: Sequence[Layer],
-    heads: Sequence[Head],
-    problems: Sequence[Problem],
-) -> tuple[Head, ...]:
-    """`fronts` lead from encoded rows to each head's inputs. The heads share the passes."""
+    rows: Rows, fill: Layer, branches: list[Branch], fits: list[Fitted]
+) -> list[Fitted]:
+    """The branches' heads share the passes."""
+    fronts = [Chain([fill, branch.warp]) for branch in branches]
+    heads, _, problems = zip(*fits, strict=True)
     n_labelled = rows.class_counts.sum()
     label_weights = [rows.summary.label_weights[label] for label in rows.classes.tolist()]
     mean_weight = label_weights @ rows.class_weights[:-1].astype(float) / n_labelled
     centres = np.array([problem.centre for problem in problems], float)[:, :, None]
     penalties = np.array([problem.penalty for problem in problems])
-    factors = [cholesky(p.gram * np.float32(n_labelled / n_sampled) + p.penalty) for p in problems]
+    growth = float(n_labelled / len(branches[0].examples))
+    factors = [cholesky(p.gram * growth + p.penalty) for p in problems]
 
-    def as_heads(solutions: np.ndarray) -> tuple[Head, ...]:
+    def as_heads(solutions: np.ndarray) -> list[Head]:
         parts = zip(heads, problems, solutions, strict=True)
-        return tuple(Head.of(head.layer, problem.centre, values) for head, problem, values in parts)
+        return [Head.of(head.layer, problem.centre, values) for head, problem, values in parts]
 
     def gradient(solutions: np.ndarray, labelled: bool) -> np.ndarray:
         """Of half the penalised squared error; with targets of zero, the Hessian's product."""
@@ -54,7 +53,15 @@ def learn_from_every_row(
         curved = gradient(directions, labelled=False)
         lengths = _dots(residuals, directions) / _dots(directions, curved)
         solutions, residuals = solutions + lengths * directions, residuals - lengths * curved
-    return as_heads(solutions)
+    improved = zip(branches, fits, as_heads(solutions), strict=True)
+    return [_with_held_out(head, fit, branch, growth) for branch, fit, head in improved]
+
+
+def _with_held_out(head: Head, sampled: Fitted, branch: Branch, growth: float) -> Fitted:
+    """What a row's own label adds to its scores is known for the sample, and thins as rows grow."""
+    features = branch.examples.features[: len(sampled.held_out)]
+    own_part = sampled.head.scores(features) - sampled.held_out
+    return Fitted(head, head.scores(features) - own_part / growth, None)
 
 
 def _dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -63,7 +70,7 @@ def _dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def _block_gradients(
-    fronts: Sequence[Layer], heads: Sequence[Head], labelled: bool, block: Batch
+    fronts: list[Chain], heads: list[Head], labelled: bool, block: Batch
 ) -> np.ndarray:
     """(heads, prototypes + 1, classes): the weighted misses, summed by activation and plainly."""
     block = block.labelled()
