@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy.stats import rankdata
 
@@ -75,7 +76,8 @@ def test_one_wild_value_does_not_cost_the_other_rows_their_digits():
 
 def test_unique_text_and_thousands_of_categories_stay_narrow():
     numbers = np.arange(6000)
-    rows = survey(pd.DataFrame({"name": numbers, "town": numbers // 2}).astype(str))
+    with pytest.warns(UserWarning, match="never recurs: 'name'"):
+        rows = survey(pd.DataFrame({"name": numbers, "town": numbers // 2}).astype(str))
     assert rows.n_features == 201
     assert not rows.all().features[:, 0].any()
 
@@ -120,3 +122,54 @@ def test_a_sample_keeps_rare_classes_and_their_true_weight():
     sample = rows.sample(1000, np.random.default_rng(0))
     assert (sample.labels == 1).sum() == 10
     assert np.average(sample.labels, weights=sample.weights) == pytest.approx(5e-4, rel=0.15)
+
+
+def test_a_column_far_from_zero_that_starts_empty_gets_its_true_deviation():
+    X = np.random.default_rng(0).normal(size=(2000, 1)) + 1e9
+    X[:20] = np.nan
+    assert survey(X).encoder.gain == pytest.approx(1 / np.nanstd(X))
+
+
+def test_values_whose_squares_vanish_are_still_scaled():
+    assert np.ptp(survey(np.array([[1e-200], [3e-200]])).all().features) == pytest.approx(1)
+
+
+def test_arrow_decimals_may_have_empty_cells():
+    prices = pa.array([1.5, None, 3.5]).cast(pa.decimal128(5, 2))
+    X = pa.table({"price": prices}).to_pandas(types_mapper=pd.ArrowDtype)
+    np.testing.assert_array_equal(survey(X).all().features.ravel(), [-1, np.nan, 1])
+
+
+def test_numbers_in_an_array_of_text_are_numbers():
+    rows = survey(np.array([[1.5, "a"], [np.nan, "b"], [3.5, "b"]]))
+    np.testing.assert_array_equal(rows.all().features, [[-1, 1, 0], [np.nan, 0, 1], [1, 0, 1]])
+
+
+def test_numbered_columns_that_have_moved_are_not_read_by_position():
+    X = pd.DataFrame(np.eye(3), columns=[410, 420, 430])
+    with pytest.raises(ValueError, match=r"lacks columns .*'410'"):
+        survey(X).encoder.read(X.set_axis([420, 430, 440], axis=1))
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        pd.array([7, None, -1, 7], "Int64"),
+        pl.Series([7, None, -1, 7]),
+        pa.array([7, None, -1, 7]),
+        np.ma.array([7, 0, -1, 7], mask=[0, 1, 0, 0]),
+        pd.Categorical([7, None, -1, 7]),
+        [7, None, -1, 7],
+    ],
+)
+def test_a_missing_label_leaves_the_others_whole_numbers(y):
+    rows = survey(FRAME, y)
+    classes = rows.summary.classes()
+    assert (classes.tolist(), classes.dtype.kind) == ([-1, 7], "i")
+    assert rows.with_classes(classes, None).all().labels.tolist() == [1, -1, 0, 1]
+
+
+def test_groups_may_name_a_column():
+    rows = Rows.survey(open_source(FRAME, groups="wet"), None, np.random.default_rng(0))
+    assert rows.encoder.columns == ["depth", "rock"]
+    assert rows.all().groups.tolist() == [0, 1, 1, 0]

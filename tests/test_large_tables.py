@@ -141,3 +141,41 @@ def test_a_worker_that_dies_changes_nothing(client, table, tmp_path):
     fragile = spread.map_partitions(partial(_die_on_second_pass, tmp_path), meta=spread)
     np.testing.assert_array_equal(model.fit(fragile).prototypes_, expected)
     assert len(list(tmp_path.iterdir())) == 4  # three passes, one of them twice
+
+
+def test_score_and_hits_are_sums_over_the_parts(table, elsewhere):
+    model = kohonet.KohonenClassifier(n_prototypes=20, random_state=0).fit(table[::20], "kind")
+    expected = np.mean(model.predict(table) == table["kind"])
+    assert model.score(elsewhere, "kind") == pytest.approx(expected)
+    som = kohonet.SelfOrganizingMap((3, 4)).fit(table[::20])
+    winners = som.predict(table)
+    np.testing.assert_array_equal(som.hits(elsewhere), np.bincount(winners, minlength=12))
+
+
+def test_labels_stay_beside_a_frame_whose_parquet_reads_dask_would_fuse(client, table, dataset):
+    frame = dd.read_parquet(dataset.files)
+    source = open_source(frame[["a", "b"]], frame["kind"])
+    rows = Rows.survey(source, None, np.random.default_rng(0))
+    labels = rows.with_classes(rows.summary.classes(), None).all().labels
+    np.testing.assert_array_equal(labels, table["kind"].factorize()[0])
+
+
+@pytest.mark.parametrize("kind", [list, pd.Series, pd.Categorical])
+def test_labels_in_memory_keep_their_gaps_beside_a_dask_array(client, kind):
+    source = open_source(da.from_array(np.eye(5), 2), kind(["a", np.nan, "b", "b", "a"]))
+    rows = Rows.survey(source, None, np.random.default_rng(0))
+    labels = rows.with_classes(rows.summary.classes(), None).all().labels
+    assert labels.tolist() == [0, -1, 1, 1, 0]
+
+
+def test_what_needs_rows_in_memory_never_gathers_them():
+    model = kohonet.SelfOrganizingMap((2, 2)).fit(np.eye(2))
+    poisoned = da.zeros((10, 2)).map_blocks(lambda block: 1 / 0, meta=np.empty((0, 2)))
+    for call in (model.impute, partial(model.summarize, values=np.arange(10))):
+        with pytest.raises(ValueError, match="Dask"):
+            call(poisoned)
+
+
+def test_a_stream_without_rows_gets_no_predictions(table, dataset):
+    model = kohonet.SelfOrganizingMap((3, 4)).fit(table[::20])
+    assert model.transform(dataset.filter(ds.field("b") < 0)).shape == (0, 12)

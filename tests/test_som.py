@@ -1,6 +1,7 @@
 import multiprocessing
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -301,3 +302,82 @@ def test_bad_settings_are_named_and_leave_the_fitted_map_whole(settings, message
     with pytest.raises(ValueError, match=message):
         model.set_params(**settings).fit(X + 100)
     np.testing.assert_array_equal(model.predict(X), before)
+
+
+@pytest.mark.parametrize("weight", [0, 1e-12])
+def test_the_only_gap_may_lie_in_a_row_that_hardly_counts(weight):
+    X, weights = clusters(20_000, 3)[0], np.ones(20_000)
+    X[7, 1], weights[7] = np.nan, weight
+    without = som((4, 5)).fit(np.delete(X, 7, axis=0)).quantization_error(X)
+    model = som((4, 5)).fit(X, sample_weight=weights)
+    assert np.isfinite(model.prototypes_).all()
+    assert model.quantization_error(X) == pytest.approx(without, rel=0.03)
+
+
+def test_a_constant_columns_units_do_not_matter_to_the_cosine():
+    X = np.exp(clusters(300, 9)[0] / 9)
+    small, large = (np.column_stack([X, np.full(300, value)]) for value in (1, 2**20))
+    model = som((4, 5), metric="cosine")
+    np.testing.assert_array_equal(model.fit_predict(large), model.fit_predict(small))
+
+
+@pytest.mark.parametrize(
+    ("settings", "unit", "weight", "message"),
+    [
+        ({"scale": None}, 1e20, 1, "cannot stay unscaled"),
+        ({"scale": None}, 1e-30, 1, "cannot stay unscaled"),
+        ({"feature_weights": [1e-44] * 3}, 1, 1, "must lie between"),
+        ({}, 1, 1e37, "Row weights must be"),
+    ],
+)
+def test_magnitudes_that_float32_would_garble_are_refused(settings, unit, weight, message):
+    with pytest.raises(ValueError, match=message):
+        som(**settings).fit(clusters(50, 3)[0] * unit, sample_weight=np.full(50, weight))
+
+
+DAYS = [date(2020, 1, 1), date(2021, 6, 5)]
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        pd.Series([3, 10], dtype="Int64"),
+        pd.Series([0.5, 1.5], dtype="float32"),
+        pd.Series([False, True], dtype="boolean"),
+        pd.Series([False, True], dtype="bool[pyarrow]"),
+        pd.Series([False, True], dtype=object),
+        pd.Series([0, 7], dtype="category"),
+        pd.Series(["a", "b"], dtype="string[pyarrow]"),
+        pd.Series(DAYS),
+        pd.Series(DAYS, dtype="date32[pyarrow]"),
+        pd.Series(DAYS, dtype="datetime64[s]").dt.tz_localize("Asia/Tokyo"),
+        pd.Series([60, 90], dtype="timedelta64[s]"),
+    ],
+    ids=lambda pair: str(pair.dtype),
+)
+def test_impute_keeps_each_kind_of_column(pair):
+    sides = np.arange(8) % 2
+    whole = pd.DataFrame({"side": sides, "value": pair.take(sides).array}, index=[5] * 8)
+    gapped = whole.assign(value=whole["value"].mask(np.arange(8) < 2))
+    filled = som((1, 2), sigma_end=0).fit(gapped).impute(gapped)
+    if pair.dtype.kind == "M":  # float32 holds a time to about seven digits of its span
+        filled["value"] = filled["value"].dt.round("min")
+    pd.testing.assert_frame_equal(filled, whole)
+
+
+def test_impute_keeps_a_polars_frames_types_and_digits():
+    kinds = pl.Series(["a", "b"] * 4, dtype=pl.Enum(["b", "a"]))
+    whole = pl.DataFrame({"n": [1, 9] * 4, "wet": [True, False] * 4, "day": DAYS * 4, "k": kinds})
+    gapped = whole.with_columns(
+        pl.when(pl.int_range(8) != row).then(name) for row, name in enumerate(whole.columns)
+    )
+    serials = pl.Series("serial", [None] + [2**60 + 1] * 7)
+    filled = som((1, 2), sigma_end=0).fit(gapped).impute(gapped.with_columns(serials))
+    assert filled.schema == whole.with_columns(serials).schema
+    assert filled.equals(whole.with_columns(serials))
+
+
+def test_shares_of_unique_text_are_refused_before_they_fill_memory():
+    X = clusters(40_000, 2)[0]
+    with pytest.raises(ValueError, match="too many categories"):
+        som((40, 40), max_epochs=1).fit(X).summarize(X, np.arange(40_000).astype(str))

@@ -16,7 +16,7 @@ from kohonet.layers.encoder import Encoder
 from kohonet.layers.novelty import Novelty
 from kohonet.progress import showing_progress
 from kohonet.training.novelty import fit_novelty
-from kohonet.training.rows import ENCODING_COST, Rows
+from kohonet.training.rows import ENCODING_COST, Batch, Rows
 from kohonet.training.sources import is_in_memory, map_parts, open_source
 from kohonet.training.summary import Summary
 from kohonet.training.threads import blocks, in_parallel, using_threads
@@ -162,6 +162,20 @@ class Classifier(ClassifierMixin, Estimator):
         network = self._network()
         return self._map_rows(X, partial(_probabilities, network), network.n_weights, network.width)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of labelled rows that get their label. The arguments are as in `fit`."""
+        network = self._network()
+        with using_threads(self.n_jobs):
+            rows = self._rows(X, y, sample_weight)
+            labels = rows.summary.classes()
+            if not len(labels):
+                raise ValueError("No row with a label has any weight, so there is no score.")
+            if isinstance(labels[0], str) != isinstance(self.classes_[0], str):
+                raise ValueError("Of these labels and the model's classes, only one side is text.")
+            rows = rows.with_classes(self.classes_, None)
+            right = rows.sum(partial(_right_weight, network), network.n_weights, network.width)
+        return right / rows.summary.label_weights.total()
+
     def _network(self) -> Chain:
         self._encoder()
         return self.network_
@@ -181,6 +195,11 @@ class PrototypeClassifier(Classifier):
         """Whether each row is unlike the training rows. About 1% of ordinary rows are."""
         self._encoder()
         return self._map_rows(X, self.novelty_.flags, self.novelty_.kohonen.cost)
+
+
+def _right_weight(network: Layer, block: Batch) -> float:
+    right = network.forward(block.features).argmax(axis=1) == block.labels
+    return float(block.weights[right].sum(dtype=np.float64))
 
 
 def _probabilities(network: Layer, rows: np.ndarray) -> np.ndarray:

@@ -15,25 +15,27 @@ from kohonet.estimators.settings import (
     MOST_NEURONS,
     NONE,
     NOT_NEGATIVE,
+    POSITIVE,
     Rule,
-    between,
     one_of,
     whole,
 )
 from kohonet.layers.kohonen import Kohonen
+from kohonet.tables.table import as_tabular, is_dask
 from kohonet.training.kohonen import Trained, train_kohonen
 from kohonet.training.map_settings import default_sigmas, plan_grid, stretch_of
 from kohonet.training.regions import find_regions
 from kohonet.training.rows import Batch
 from kohonet.training.schedule import Schedule
-from kohonet.training.sources import is_in_memory, read_weights
+from kohonet.training.sources import is_in_memory
 from kohonet.training.starts import principal_start, sampled_start, uniform_start
+from kohonet.training.threads import using_threads
 
 SAMPLE_CELLS = 16_000_000  # bounds the sample that a batch map's early epochs draw from
 
 
 def _is_shape(value: Any) -> bool:
-    sides = np.shape(value) == (2,) and all(map(whole().allows, value))
+    sides = np.array(value, object).shape == (2,) and all(map(whole().allows, value))
     return sides and int(value[0]) * int(value[1]) <= MOST_NEURONS
 
 
@@ -70,7 +72,7 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         "toroidal": FLAG,
         "sigma_start": AUTO | NOT_NEGATIVE,
         "sigma_end": AUTO | NOT_NEGATIVE,
-        "learning_rate": between(0, 1) | Rule(lambda value: value == 1, "1"),
+        "learning_rate": Rule(lambda rate: POSITIVE.allows(rate) and rate <= 1, "in (0, 1]"),
         "init": one_of("pca", "sample", "uniform"),
         "metric": one_of("euclidean", "manhattan", "cosine"),
     }
@@ -271,9 +273,14 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
 
     def hits(self, X: Any, sample_weight: Any = None) -> np.ndarray:
         """How many of these rows, or how much of their weight, each neuron wins."""
-        winners = np.asarray(self.predict(X))
-        weights = None if sample_weight is None else read_weights(sample_weight, len(winners))
-        return np.bincount(winners, weights, len(self.grid_))
+        layer = self._layer()
+
+        def of_block(block: Batch) -> np.ndarray:
+            return np.bincount(layer.search(block.features).winners, block.weights, layer.n_neurons)
+
+        with using_threads(self.n_jobs):
+            hits = self._rows(X, weights=sample_weight).sum(of_block, layer.cost)
+        return hits.astype(int) if sample_weight is None else hits
 
     def summarize(self, X: Any, values: Any, sample_weight: Any = None) -> pd.DataFrame:
         """A row a neuron: the mean of numbers, or the shares of text or categories, that it won.
@@ -281,12 +288,15 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         `values` is one column or a frame, with a row for each of X's; the map need not have
         trained on it. A cell that won no such value has NaN.
         """
-        winners = np.asarray(self.predict(X))
-        return summarize_cells(winners, len(self.grid_), values, sample_weight)
+        if is_dask(X):
+            raise ValueError(
+                "summarize would gather Dask's rows; group them by predict(X) instead."
+            )
+        return summarize_cells(self.predict(X), len(self.grid_), values, sample_weight)
 
     def impute(self, X: Any) -> Any:
         """A copy of X with each empty cell taken from its row's winner."""
-        return impute(X, self._encoder(), self.layer_, self.predict(X))
+        return impute(X, self._encoder(), self.layer_, self.predict(as_tabular(X)))
 
     def _layer(self) -> Kohonen:
         self._encoder()

@@ -10,8 +10,12 @@ from kohonet.kernels.vectors import LANES, fma, load_first, maximum, minimum, sp
 def add_moments(
     lines: np.ndarray, weights: np.ndarray, origin: np.ndarray, moments: np.ndarray
 ) -> None:
-    """Update each column's weight, sum and sum of squares about `origin`, minimum and maximum."""
-    weight, first, second, low, high = moments[0], moments[1], moments[2], moments[3], moments[4]
+    """Update each column's weight, sum and sum of squares about `origin`, and its extremes.
+
+    The last line of `moments` becomes 1 for a column with an empty cell.
+    """
+    weight, first, second = moments[0], moments[1], moments[2]
+    low, high, gaps = moments[3], moments[4], moments[5]
     for line in range(lines.shape[0]):
         line_weight = np.float64(weights[line])
         for column in range(lines.shape[1]):
@@ -23,6 +27,7 @@ def add_moments(
             second[column] += present * step * step
             low[column] = value if value < low[column] else low[column]
             high[column] = value if value > high[column] else high[column]
+            gaps[column] = gaps[column] if value == value else 1.0
 
 
 @kernel

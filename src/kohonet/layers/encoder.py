@@ -70,7 +70,9 @@ class Encoder:
                 return data
             if not (absent := [name for name in self.columns if name not in places]):
                 return data.iloc[:, [places[name] for name in self.columns]]
-            if self.named and has_names(data):
+            # Numbers are no names, but one that has moved shows that positions would mislead.
+            moved = any(places.get(name, n) != n for n, name in enumerate(self.columns))
+            if (self.named and has_names(data)) or (moved and len(places) == len(self.columns)):
                 raise ValueError(f"The table lacks columns that {model} needs: {listing(absent)}.")
         if data.shape[1] != len(self.columns):
             raise ValueError(

@@ -79,7 +79,7 @@ class Grid:
         The Gaussian is a product of one an axis, so no neurons x neurons matrix is needed. Even
         and odd rows of hexagons are two rectangular grids, half a step apart.
         """
-        if sigma == 0:
+        if sigma < 0.01:  # no neighbour is within the cut-off
             return values
         down, across = (  # cut off before the products turn denormal, and slow
             np.exp(squares * (-0.5 / sigma**2)) * (squares < 400 * sigma**2)

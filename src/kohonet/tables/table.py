@@ -31,6 +31,8 @@ class Table:
         if isinstance(data, np.ndarray):
             if data.dtype.kind in "biuf" and not text_columns:
                 return cls(names, data, {})
+            if data.dtype.kind == "U" and text_columns is None:  # one text cell made all text
+                text_columns = [n for n, cells in enumerate(data.T) if not _spells_numbers(cells)]
             data = pd.DataFrame(data)
         columns, texts = [], {}
         for position, (name, (_, cells)) in enumerate(zip(names, data.items(), strict=True)):
@@ -67,11 +69,19 @@ def as_tabular(data: Any) -> pd.DataFrame | np.ndarray:
         return data
     if type(data) is np.ndarray and data.ndim == 2 and data.size and data.dtype.kind == "f":
         return data  # `check_array` would take longer than predicting a row does
+    is_array = hasattr(data, "__array__") or hasattr(data, "shape")
+    if is_dask(data) or not (is_array or isinstance(data, list | tuple)):
+        kind = "a Dask collection" if is_dask(data) else f"a {type(data).__name__}"
+        raise ValueError(f"Expected an array or a data frame in memory, not {kind}.")
     if isinstance(data, np.ma.MaskedArray):
         data = np.ma.filled(data.astype(float), np.nan)
     # Left alone, NumPy would turn a list's numbers into text wherever one cell is text.
     mixed = isinstance(data, list | tuple) and np.asarray(data).dtype.kind == "U"
     return check_array(data, dtype=object if mixed else None, ensure_all_finite=False)
+
+
+def is_dask(data: Any) -> bool:
+    return hasattr(data, "__dask_graph__")
 
 
 def column_names(data: pd.DataFrame | np.ndarray) -> list[str]:
@@ -107,6 +117,14 @@ def _is_text(cells: pd.Series, name: str) -> bool:
     return kind not in {*_NUMBER_KINDS, "date", "datetime"} and bool(cells.notna().any())
 
 
+def _spells_numbers(cells: np.ndarray) -> bool:
+    try:
+        pd.to_numeric(cells[cells != "nan"])
+    except ValueError:
+        return False
+    return True
+
+
 def _numbers(cells: pd.Series, name: str) -> np.ndarray:
     if cells.dtype.kind == "c":
         raise ValueError(f"Complex data not supported, as in column {name!r}.")
@@ -116,9 +134,12 @@ def _numbers(cells: pd.Series, name: str) -> np.ndarray:
         cells = pd.to_datetime(cells, utc=True) - pd.Timestamp(0, tz="UTC")
     if cells.dtype.kind == "m":
         cells = cells / pd.Timedelta(days=1)
+    if types.is_numeric_dtype(cells):
+        return cells.to_numpy(np.float64, na_value=np.nan)
     numbers = pd.to_numeric(cells, errors="coerce")
-    if len(strays := cells[numbers.isna() & cells.notna()]):
-        raise ValueError(f"Column {name!r} should hold numbers, but has {strays.iloc[0]!r}.")
+    for stray in cells[numbers.isna() & cells.notna()]:
+        if stray not in ("", "nan"):  # as an array of text spells an empty cell
+            raise ValueError(f"Column {name!r} should hold numbers, but has {stray!r}.")
     return numbers.to_numpy(np.float64, na_value=np.nan)
 
 

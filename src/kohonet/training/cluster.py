@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import reduce
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import cloudpickle
@@ -10,7 +11,8 @@ import dask.array
 import numpy as np
 
 from kohonet.progress import remark
-from kohonet.training.sources import Part, Reader, is_dask, names_or_lacks, read_part
+from kohonet.tables.table import is_dask
+from kohonet.training.sources import Part, Reader, as_column, names_or_lacks, read_part
 from kohonet.training.threads import using_threads
 
 Result = TypeVar("Result")
@@ -28,19 +30,24 @@ class OnCluster:
     def __init__(self, X: Any, y: Any, weights: Any, reader: Reader) -> None:
         X = _by_rows(X)
         self._reader = reader
-        self._partitions = _partitions(X)
+        # Dask fuses a frame's partitions by how many columns it reads, so no two frames alike.
+        self._partitions = _partitions(X, fused=names_or_lacks(y) and names_or_lacks(weights))
         self._labels, self._weights = (self._beside(X, role) for role in (y, weights))
 
     def _beside(self, X: Any, role: Any) -> list[Any]:
         if names_or_lacks(role):
             return [role] * len(self._partitions)
-        if isinstance(X, dask.array.Array) and not np.isnan(X.shape[0]):
+        if _has_length(X) and (_has_length(role) or not is_dask(role)):
             if len(role) != len(X):
                 raise ValueError(f"There are {len(X)} rows, but {len(role)} labels or weights.")
-            role = dask.array.asarray(role).rechunk({0: X.chunks[0]})
-        if not is_dask(role) or role.npartitions != len(self._partitions):
+            if not is_dask(role):
+                column, bounds = as_column(role), pairwise(np.cumsum([0, *X.chunks[0]]))
+                return [dask.delayed(column[low:high], traverse=False) for low, high in bounds]
+            role = role.rechunk({0: X.chunks[0]})
+        partitions = _partitions(role, fused=False) if is_dask(role) else []
+        if len(partitions) != len(self._partitions):
             raise ValueError("Give labels and weights as column names, or partitioned as X is.")
-        return _partitions(role)
+        return partitions
 
     def reduce(
         self, work: Callable[[Part], Result], combine: Callable[[Result, Result], Result], step: str
@@ -80,8 +87,8 @@ def map_partitions(X: Any, work: Callable[[Any], np.ndarray], like: np.ndarray) 
     """A lazy Dask array of `work`'s results, whose type and width are those of `like`."""
     X = _by_rows(X)
     task = _sent_once(work)
-    lengths = X.chunks[0] if isinstance(X, dask.array.Array) else [np.nan] * X.npartitions
-    results = [dask.delayed(_apply)(task, partition, like) for partition in _partitions(X)]
+    results = [dask.delayed(_apply)(task, part, like) for part in _partitions(X, fused=False)]
+    lengths = X.chunks[0] if isinstance(X, dask.array.Array) else [np.nan] * len(results)
     return dask.array.concatenate(
         [
             dask.array.from_delayed(result, (length, *like.shape[1:]), meta=like)
@@ -101,5 +108,10 @@ def _by_rows(X: Any) -> Any:
     return X.rechunk({1: -1}) if isinstance(X, dask.array.Array) else X
 
 
-def _partitions(collection: Any) -> list[Any]:
-    return list(np.ravel(collection.to_delayed()))
+def _has_length(collection: Any) -> bool:
+    return isinstance(collection, dask.array.Array) and not np.isnan(collection.shape[0])
+
+
+def _partitions(collection: Any, fused: bool) -> list[Any]:
+    optimized = fused or isinstance(collection, dask.array.Array)
+    return list(np.ravel(collection.to_delayed(optimize_graph=optimized)))

@@ -44,9 +44,12 @@ def stretch_of(feature_weights: Any, encoder: Encoder, metric: str) -> np.ndarra
         if unknown := [name for name in by_name if name not in encoder.columns]:
             raise ValueError(f"feature_weights names no such column: {listing(unknown)}.")
         feature_weights = [by_name.get(name, 1) for name in encoder.columns]
-    weights = np.array(feature_weights, np.float32)
+    weights = np.array(feature_weights, float)
     if weights.shape != (len(encoder.columns),):
         raise ValueError(f"feature_weights needs one for each of {len(encoder.columns)} columns.")
     if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
         raise ValueError("feature_weights must be finite, none negative and not all zero.")
-    return (weights if metric == "manhattan" else np.sqrt(weights))[encoder.sources]
+    if not 1e-25 <= weights.max() <= 1e25:
+        raise ValueError("The largest of feature_weights must lie between 1e-25 and 1e25.")
+    stretch = weights if metric == "manhattan" else np.sqrt(weights)
+    return stretch[encoder.sources].astype(np.float32)

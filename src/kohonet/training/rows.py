@@ -81,7 +81,10 @@ class _Coder:
         runs = blocks(len(part.table), cost + ENCODING_COST * n_features, width + n_features)
 
         def of_block(rows: slice) -> Total:
-            return statistic(self._batch(self.encoder.encode(part.table, rows), part, labels, rows))
+            features = self.encoder.encode(part.table, rows)
+            if not part.weights[rows].all():  # the encoder knows nothing of such rows' gaps
+                features[part.weights[rows] == 0] = self.encoder.means
+            return statistic(self._batch(features, part, labels, rows))
 
         return reduce(_add, in_parallel(of_block, runs))
 

@@ -12,14 +12,17 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 from sklearn.utils import column_or_1d
 
 from kohonet.progress import track
 from kohonet.tables.stream import TableStream
-from kohonet.tables.table import Table, as_tabular, column_names, has_names
+from kohonet.tables.table import Table, as_tabular, column_names, has_names, is_dask
 
 Result = TypeVar("Result")
 Reader = Callable[[Any], Table]
+
+HEAVIEST = 1e20  # weighted sums must fit in float32
 
 
 @dataclass
@@ -38,13 +41,13 @@ class Part:
 def read_part(
     number: int, X: Any, y: Any, weights: Any, reader: Reader, groups: Any = None
 ) -> Part:
-    """Check what `fit` was given. `y` and `weights` may name a column of X."""
+    """Check what `fit` was given. `y`, `weights` and `groups` may name a column of X."""
     X = as_tabular(X)
-    if roles := [role for role in (y, weights) if isinstance(role, str)]:
+    if roles := [role for role in (y, weights, groups) if isinstance(role, str)]:
         for role in roles:
             if role not in getattr(X, "columns", ()):
                 raise ValueError(f"The table has no column {role!r}.")
-        y, weights = (X[role] if isinstance(role, str) else role for role in (y, weights))
+        y, weights, groups = (X[v] if isinstance(v, str) else v for v in (y, weights, groups))
         X = as_tabular(X.drop(columns=roles))
     labels, distinct = (None, np.empty(0)) if y is None else _codes(y, len(X), "labels")
     if groups is not None:
@@ -57,13 +60,22 @@ def _as_it_looks(X: Any) -> Table:
     return Table.read(X, column_names(X))
 
 
+def as_column(values: Any) -> Any:
+    """A pandas array or a 1-D NumPy one, in which an empty cell changes no other's type."""
+    if hasattr(values, "to_pandas"):  # Polars and pyarrow
+        values = values.to_pandas(integer_object_nulls=True)
+    if isinstance(values, pd.Series | pd.Index | ExtensionArray):
+        return pd.Series(values, copy=False).array
+    if np.ma.is_masked(values):
+        values = np.where(values.mask, np.array(None), values.data)
+    # Left alone, NumPy would turn a NaN among text labels into the class "nan".
+    has_gaps = isinstance(values, list | tuple) and np.any(pd.isna(list(values)))
+    values = np.asarray(values, object if has_gaps else None)
+    return column_or_1d(values.astype(object) if values.dtype.kind == "T" else values, warn=True)
+
+
 def _codes(values: Any, n_rows: int, what: str) -> tuple[np.ndarray, np.ndarray]:
-    if hasattr(values, "to_pandas"):
-        values = values.to_pandas()
-    if not isinstance(values, pd.Series):
-        # Left alone, NumPy would turn a NaN among text labels into the class "nan".
-        has_gaps = isinstance(values, list | tuple) and np.any(pd.isna(list(values)))
-        values = column_or_1d(np.asarray(values, object if has_gaps else None), warn=True)
+    values = as_column(values)
     if len(values) != n_rows:
         raise ValueError(f"There are {n_rows} rows, but {len(values)} {what}.")
     codes, distinct = pd.factorize(values)
@@ -76,11 +88,12 @@ def _codes(values: Any, n_rows: int, what: str) -> tuple[np.ndarray, np.ndarray]
 def read_weights(weights: Any, n_rows: int) -> np.ndarray:
     if weights is None:
         return np.ones(n_rows, np.float32)
-    weights = np.array(weights, np.float32)
+    with np.errstate(over="ignore"):
+        weights = np.array(weights, np.float32)
     if weights.shape != (n_rows,):
         raise ValueError(f"sample_weight needs one number for each of the {n_rows} rows.")
-    if not (np.isfinite(weights).all() and weights.min() >= 0):
-        raise ValueError("Row weights must be finite numbers, and none negative.")
+    if not 0 <= weights.min() <= weights.max() <= HEAVIEST:
+        raise ValueError(f"Row weights must be finite numbers up to {HEAVIEST}, and none negative.")
     return weights
 
 
@@ -116,24 +129,23 @@ class Streamed:
 
     def _parts(self) -> Iterator[Part]:
         count = start = 0
+        beside = [len(v) for v in (self.y, self.weights) if not names_or_lacks(v)]
         for frame in filter(len, self.stream):
             rows = slice(start, start + len(frame))
+            if any(length < rows.stop for length in beside):
+                raise ValueError(f"The table has more rows than {min(beside)} labels or weights.")
             y, weights = (v if names_or_lacks(v) else v[rows] for v in (self.y, self.weights))
             yield read_part(count, frame, y, weights, self.reader)
             count, start = count + 1, rows.stop
         if not count:
             raise ValueError("The table has no rows.")
-        if any(not names_or_lacks(v) and len(v) != start for v in (self.y, self.weights)):
+        if any(length != start for length in beside):
             raise ValueError(f"The labels and weights must be as many as the {start} rows.")
         self.n_parts = count
 
 
 def names_or_lacks(role: Any) -> bool:
     return role is None or isinstance(role, str)
-
-
-def is_dask(X: Any) -> bool:
-    return hasattr(X, "__dask_graph__")
 
 
 def as_stream(X: Any) -> TableStream | None:
@@ -164,12 +176,13 @@ def open_source(
 def map_parts(X: Any, work: Callable[[Any], np.ndarray], example: Callable[[], np.ndarray]) -> Any:
     """Join `work`'s arrays for each part of X, in order.
 
-    For Dask the result is lazy, and takes its type and width from the example.
+    For Dask the result is lazy. The example gives its type and width without any rows.
     """
     if is_dask(X):
         from kohonet.training.cluster import map_partitions
 
         return map_partitions(X, work, example()[:0])
     if (stream := as_stream(X)) is not None:
-        return np.concatenate([work(frame) for frame in track(filter(len, stream), "Predicting")])
+        results = [work(frame) for frame in track(filter(len, stream), "Predicting")]
+        return np.concatenate(results) if results else example()[:0]
     return work(X)

@@ -30,6 +30,7 @@ class Moments:
     squares: np.ndarray  # about the mean
     low: np.ndarray
     high: np.ndarray
+    gaps: np.ndarray  # whether any cell is empty
 
     @classmethod
     def of(cls, cells: np.ndarray, weights: np.ndarray) -> Self:
@@ -37,14 +38,16 @@ class Moments:
             cells, weights = cells[weights > 0], weights[weights > 0]
         # Summing about a value of the column keeps the squares from cancelling.
         origin = np.fmax.reduce(cells[:16], axis=0, initial=-np.inf).astype(np.float64)
+        late = origin == -np.inf
+        origin[late] = np.fmax.reduce(cells[:, late], axis=0, initial=-np.inf)
         origin[~np.isfinite(origin)] = 0
-        sums = np.zeros((5, cells.shape[1]))
+        sums = np.zeros((6, cells.shape[1]))
         sums[3], sums[4] = np.inf, -np.inf
         add_moments(cells, weights, origin, sums)
-        weight, first, second, low, high = sums
+        weight, first, second, low, high, gaps = sums
         with np.errstate(all="ignore"):  # infinite cells are refused later, by name
             shift = first / np.maximum(weight, 1e-300)
-            return cls(weight, origin + shift, second - first * shift, low, high)
+            return cls(weight, origin + shift, second - first * shift, low, high, gaps > 0)
 
     def __add__(self, other: "Moments") -> "Moments":
         weight = self.weight + other.weight
@@ -53,7 +56,7 @@ class Moments:
             squares = self.squares + other.squares + step * step * self.weight * share
             mean = self.mean + step * share
         low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
-        return Moments(weight, mean, squares, low, high)
+        return Moments(weight, mean, squares, low, high, self.gaps | other.gaps)
 
 
 @dataclass
@@ -146,12 +149,21 @@ class Summary:
         # One wild value can drag the mean so far that float32 loses the other rows' digits.
         lower, median, upper = self.quartiles
         dragged = np.abs(moments.mean - median) > 1000 * np.where(upper > lower, upper - lower, 1)
-        offset, spread = np.where(dragged, median, moments.mean) * centred, np.ones(len(empty))
-        if scale == "minmax":
-            offset, spread = moments.low, moments.high - moments.low
-        elif scale is not None:
-            spread = np.sqrt(np.maximum(moments.squares, 0) / np.where(empty, 1, moments.weight))
-        gain = 1 / np.where((moments.high > moments.low) & (spread > 0), spread, 1)
+        offset, spread = (
+            np.where(dragged, median, moments.mean) * centred,
+            moments.high - moments.low,
+        )
+        if scale is None:
+            self._check_unscaled(spread)
+            spread = np.ones(len(empty))
+        elif scale == "minmax":
+            offset = moments.low
+        else:
+            squares = moments.squares / np.where(empty, 1, moments.weight)
+            spread = np.where((spread > 0) & (squares > 0), np.sqrt(np.abs(squares)), spread)
+            # A constant that is not centred must not outweigh the other columns by its units.
+            spread = np.where(spread > 0, spread, np.abs(moments.mean - offset))
+        gain = 1 / np.where(spread > 0, spread, 1)
         offset, gain = np.where(empty, 0, offset), np.where(empty, 0, gain)
 
         categories: list[list[str] | None] = [None] * len(empty)
@@ -161,9 +173,17 @@ class Summary:
                 categories[column] = kept = _common(counts)
                 means[column] = [counts[text] / counts.total() for text in kept]
                 offset[column], gain[column] = 0, 1
-        gaps = ~empty & (moments.weight < self.weight * (1 - 1e-10))
+        if names := [self.names[n] for n, known in enumerate(categories) if known == [""]]:
+            warnings.warn(f"Left out, as text that never recurs: {listing(names)}.", stacklevel=2)
+        gaps = ~empty & moments.gaps
         flat_means = np.array([mean for column in means for mean in column], np.float32)
         return Encoder(self.names, self.named, categories, offset, gain, gaps, flat_means)
+
+    def _check_unscaled(self, ranges: np.ndarray) -> None:
+        """Distances square these in float32."""
+        if (widest := ranges.max()) > 1e15 or 0 < widest < 1e-18:
+            name = self.names[ranges.argmax()]
+            raise ValueError(f"Column {name!r} spans {widest:.0e}, so it cannot stay unscaled.")
 
 
 def _quartiles(table: Table, counted: np.ndarray) -> np.ndarray:
