@@ -18,7 +18,7 @@ SPEED = (
     "growth",
     "scale",
 )
-ACCURACY = ("panel", "paper")  # these need the public tables
+ACCURACY = ("panel", "budget", "partial_labels", "paper")  # these need the public tables
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--data", help="the folder that holds panel/, uci/ and files/")

@@ -109,3 +109,9 @@ def test_copies_merge_with_their_weights_and_labels_but_chance_twins_do_not():
     assert examples.weights[0] == pytest.approx(3 * examples.weights[1])
     coarse = weighted_batch(300)
     assert len(Examples.of(replace(coarse, features=coarse.features.round()), 3)) > 290
+
+
+def test_a_matrix_that_rounding_left_indefinite_gets_more_jitter():
+    matrix = np.ones((4, 4), np.float32) - np.float32(1e-4) * np.eye(4, dtype=np.float32)
+    factor = np.triu(ridge.cholesky(matrix.copy()))
+    np.testing.assert_allclose(factor.T @ factor, matrix, atol=1e-3)
