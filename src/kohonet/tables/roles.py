@@ -8,12 +8,14 @@ import pandas as pd
 from kohonet.tables.names import is_unnamed, listed
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
+_SERIAL_NAME = re.compile(r"(?i)(^|[\W_])(no|nr|number|code|serial|index|key|№|номер)\.?$")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
     r"(?i)(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?"
     rf"|\d\d?[- ]{_MONTH}[- ,]+\d\d(?:\d\d)?|{_MONTH} \d\d?,? \d{{4}})(?:[ T,]+\d\d?:\d\d.*)?"
 )
 _JUDGED_ROWS = 5000
+_MOST_KINDS = 30
 DATE = "a date"
 
 
@@ -30,7 +32,7 @@ def reason_to_leave_out(name: str, column: pd.Series) -> str | None:
     if n_distinct > max(20, len(values) / 5) and values.iloc[:200].str.count(" ").mean() >= 5:
         return "free text"
     is_mostly_unique = n_distinct > max(20, len(values) * 2 / 3) or n_distinct == len(values) >= 8
-    is_named_so = _ID_NAME.search(name) and n_distinct > len(values) / 2
+    is_named_so = _ID_NAME.search(name) and _are_many(n_distinct, len(values))
     return "an identifier" if is_mostly_unique or is_named_so else None
 
 
@@ -41,17 +43,29 @@ def _is_serial(name: str, values: np.ndarray) -> bool:
     if name in ("unnamed 1", "Unnamed: 0") or name.startswith("__index_level_"):
         return True
     if is_unnamed(name) or _ID_NAME.search(name):
-        return n_distinct > n_rows / 2
-    if n_distinct < 0.9 * n_rows:
-        return False
+        return n_distinct > n_rows / 2 if is_unnamed(name) else _are_many(n_distinct, n_rows)
     steps = np.diff(values.astype(float))
+    if n_distinct < 0.9 * n_rows:  # files joined end to end each count from the start
+        return n_distinct > max(31, n_rows / 5) and (steps == 1).mean() > 0.9
     if n_rows >= 5 and (steps == 1).all():
         return True
     if n_rows >= 20 and max((steps >= 0).mean(), (steps <= 0).mean()) > 0.9:
-        return True
+        return bool(_SERIAL_NAME.search(name)) or not _has_a_thin_tail(values)
     # Shuffled, a serial number still repeats far less than measurements in its range would.
     expected_repeats = n_rows**2 / (2 * (float(values.max()) - float(values.min()) + 1))
     return expected_repeats >= 8 and n_rows - n_distinct <= expected_repeats / 10
+
+
+def _are_many(n_distinct: int, n_rows: int) -> bool:
+    """A few sites are categories; patients with several rows each are not."""
+    return n_distinct > min(n_rows / 2, _MOST_KINDS)
+
+
+def _has_a_thin_tail(values: np.ndarray) -> bool:
+    """Measurements that a table is sorted by grow sparse toward an end; serial numbers do not."""
+    gaps = np.diff(np.unique(values).astype(float))
+    usual, n_outer = np.median(gaps), max(5, len(gaps) // 20)
+    return bool(usual > 2 and max(map(np.median, (gaps[:n_outer], gaps[-n_outer:]))) > 3 * usual)
 
 
 def _are_whole(values: np.ndarray) -> bool:
@@ -70,15 +84,19 @@ def holds_classes(column: pd.Series) -> bool:
     values = counts.index.to_numpy()
     if not _are_whole(values):
         return len(counts) <= 10 and counts.mean() >= 2
-    are_codes = np.ptp(values) < 1.1 * len(values)
-    return len(counts) <= 20 or are_codes or (counts == 1).mean() < 0.1
+    is_balanced = counts.min() >= max(2, counts.max() / 5)
+    if len(counts) <= 20 or is_balanced:
+        return True
+    if np.ptp(values) < 1.5 * len(values):  # a run: classes count from the start, ages do not
+        return values.min() <= 1
+    return (counts == 1).mean() < 0.1 or (len(counts) <= 100 and counts.mean() >= 10)
 
 
 def refuse_target(target: str, frame: pd.DataFrame) -> ValueError:
     column = frame[target]
     is_number = pd.api.types.is_numeric_dtype(column)
     counts = frame.nunique()
-    likely = [name for name in frame if 2 <= counts[name] <= 30 and holds_classes(frame[name])]
+    likely = [n for n in frame if 2 <= counts[n] <= _MOST_KINDS and holds_classes(frame[n])]
     advice = f"choose a --target such as {listed(likely, 8)}" if likely else "choose a --target"
     override = f" (or take these for classes with --text {target!r})" if is_number else ""
     return ValueError(
