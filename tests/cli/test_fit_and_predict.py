@@ -191,6 +191,22 @@ def test_columns_are_matched_by_name(run, fitted, flowers):
     assert "did not learn: 90, in 'soil'" in predict(run, flowers.assign(soil="лёсс")).err
 
 
+def test_a_category_as_pandas_and_r_write_it(run, fitted, flowers):
+    fitted(flowers, "--text", "seeds")
+    new = flowers[:4].assign(seeds=["1", "2", None, "3"], soil=["торф", None, None, "глина"])
+    expected = predict(run, new).out
+    outcome = predict(run, new.astype({"seeds": float}), na_rep="NA")
+    assert (outcome.out, outcome.err) == (expected, "")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_skipped_empty_rows_are_counted(run, fitted, flowers, encoding):
+    fitted()
+    outcome = predict(run, flowers.reindex([0, -1, -2, 1, -3]), encoding=encoding)
+    assert len(outcome.table) == 2
+    assert "skipped and get no answer: 2." in outcome.err
+
+
 def test_a_lone_column_is_not_split(run, fitted):
     fitted(pd.DataFrame({"town": ["New York", "New Delhi"] * 9, "y": ["us", "in"] * 9}))
     answers = predict(run, pd.DataFrame({"town": ["New Delhi", "New York"]})).table
@@ -216,7 +232,17 @@ def test_kept_columns_are_unchanged(run, fitted, flowers, name):
     assert written["prediction (2)"].tolist() == [5] * 3
 
 
+def test_kept_cells_that_a_sheet_has_no_number_for(run, fitted, flowers):
+    fitted()
+    predict(run, flowers[:2].assign(limit=["inf", "1"]), "--keep", "limit", "-o", "out.xlsx")
+    assert kohonet.read_table("out.xlsx", text=["limit"])["limit"].tolist() == ["inf", "1"]
+    flowers.assign(photo=b"\xff").to_parquet("new.parquet")
+    outcome = run("predict", "model", "new.parquet", "--keep", "photo", "-o", "out.xlsx")
+    assert "'photo' holds bytes" in outcome.refusal
+
+
 def test_a_model_fitted_in_python(run, flowers):
+    flowers["is_long"] = flowers["length"] > 6
     model = kohonet.Perceptron().fit(flowers.drop(columns="kind"), flowers["kind"])
     kohonet.save(model, "model")
     assert predict(run, flowers).table["prediction"].tolist() == model.predict(flowers).tolist()
@@ -239,6 +265,12 @@ def test_a_model_fitted_in_python(run, flowers):
         ("fit train.csv -o ./train.csv", "would change this command's input"),
         ("fit train.csv -o model --report model", "Two outputs"),
         ("fit train.csv -o none/model", "no folder none"),
+        ("fit train.csv -o one.csv", "-o names a model's file"),
+        ("map train.csv -o one.csv", "--cells writes each row's cell"),
+        ("fit train.csv -o model.cod", "Only a map"),
+        ("fit train.csv -o model --encoding hex", "no encoding called 'hex'"),
+        ("fit infinite.csv -o model --target width", "target 'width' holds infinity"),
+        ("predict model train.csv -o answers.xls", "not as answers.xls"),
         ("predict model train.csv -o model", "would change this command's input"),
         ("predict model . -o answers.parquet", "would change this command's input"),
         ("predict model train.csv --keep id", "no column 'id'"),
@@ -252,6 +284,20 @@ def test_bad_input_gets_one_sentence_and_changes_no_file(run, fitted, flowers, c
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert message in run(*command.split()).refusal
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_write_protected_file_is_not_replaced(run, fitted, monkeypatch):
+    fitted()
+    Path("model").chmod(0o444)
+    # Root may write anything, so ask the file's mode instead.
+    monkeypatch.setattr("os.access", lambda path, wanted: Path(path).stat().st_mode >> 6 & wanted)
+    assert "write-protected" in run("fit", "train.csv", "-o", "model").refusal
+
+
+def test_the_demo_spares_other_files_of_its_names(run):
+    Path("wine.csv").write_text("mine")
+    assert "would write over" in run("demo", ".").refusal
+    assert Path("wine.csv").read_text() == "mine"
 
 
 def test_ctrl_c_leaves_the_earlier_model(run, fitted, monkeypatch):

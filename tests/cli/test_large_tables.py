@@ -77,6 +77,12 @@ def test_a_late_stray_word_is_reported_by_its_line_and_nothing_is_written(run, t
         assert not Path("out").exists()
 
 
+def test_a_late_fraction_among_whole_labels(run, table):
+    labels = table["label"].astype(object).mask(table["no"] == 2900, 2.5)
+    table.assign(label=labels).to_csv("bad.csv", index=False)
+    assert "holds 2.5 among whole numbers" in run("fit", "bad.csv", "-o", "out").refusal
+
+
 def test_a_filtered_dataset_streams_only_its_rows(table):
     dataset = ds.dataset("t.parquet").filter(ds.field("label") == 2)
     frames = stream.TableStream.from_dataset(dataset)

@@ -118,6 +118,15 @@ def test_parquet_folder_is_read_in_counting_order(tmp_path, table):
     assert_same(read_table(tmp_path), table)
 
 
+def test_parquet_files_that_differ_in_their_columns(tmp_path, table):
+    first = table[:10].drop(columns="x1").assign(label=None)
+    first.to_parquet(tmp_path / "1.parquet", index=False)
+    table.loc[:9, ["x1", "label"]] = np.nan
+    table["count"] = table["count"] + 0.5 * (table.index > 9)
+    table[10:].to_parquet(tmp_path / "2.parquet", index=False)
+    assert_same(read_table(tmp_path), table)
+
+
 def test_parquet_index_comes_first_and_not_where_the_target_is(tmp_path, table):
     table.sample(frac=1, random_state=0).to_parquet(tmp_path / "t.parquet")
     assert read_table(tmp_path / "t.parquet").columns[-1] == "label"
@@ -168,6 +177,13 @@ def test_arff(tmp_path, table):
         (" a ,A,a\n1, x ,2\n3,y,4\n", {"a": [1, 3], "A": ["x", "y"], "a (2)": [2, 4]}),
         ("a,b\n007,1\n012,2\n", {"a": ["007", "012"], "b": [1, 2]}),
         ("a,b\nx,1\ny,2\nx,3\nTotal,6\n", {"a": [*"xyx"], "b": [1, 2, 3]}),
+        ("a,b\nx,1\ny,2\nMean,1.5\n", {"a": [*"xy"], "b": [1, 2]}),
+        ("a,b\nx,1\ny,9\ntotal,2\n", {"a": ["x", "y", "total"], "b": [1, 9, 2]}),
+        ("a,b\n-,-\n–1.5,2\n3,4\n", {"a": [-1.5, 3], "b": [2, 4]}),
+        ("Unit,X1\nRate,10\n\na,b,c\n" + "1,2,x\n" * 4, {"a": [1] * 4, "b": 2, "c": "x"}),
+        ("0,1,2,y\n1.5,2,3,a\n2.5,2,3,b\n", {"0": [1.5, 2.5], "1": 2, "2": 3, "y": [*"ab"]}),
+        ("0,1,2,a\n1,2,0,a\n", [[0, 1, 2, "a"], [1, 2, 0, "a"]]),
+        ("2019,2020,y\n" + "1,2,a\n3,1,b\n" * 4, {"2019": [1, 3] * 4, "2020": [2, 1] * 4, "y": [*"ab"] * 4}),
         ("a,b\nx,u\ny,v\nx,v\n", {"a": [*"xyx"], "b": [*"uvv"]}),
         ("x,u\ny,u\nx,v\n", [[*"xu"], [*"yu"], [*"xv"]]),
         ("40,41,42,43,k\n3,1,2,1,1\n", {"40": [3], "41": [1], "42": [2], "43": [1], "k": [1]}),

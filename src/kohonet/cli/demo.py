@@ -23,6 +23,9 @@ def demo(
         folder / name
         for name in ("wine.csv", "new-wine.csv", "wine.model", "predictions.csv", "report.html")
     )
+    is_repeat = known.exists() and new.exists()
+    if not is_repeat and any(path.exists() for path in (known, new, model, answers, report)):
+        raise ValueError(f"The demo would write over files in {folder}; name another folder.")
     folder.mkdir(parents=True, exist_ok=True)
     write_table(table[~is_new], known)
     write_table(table[is_new], new)

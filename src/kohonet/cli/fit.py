@@ -77,6 +77,9 @@ def fit(
 ) -> None:
     """Train a classifier on a table, measure its error, and save it."""
     check_outputs([data], output, report)
+    models.check_model_name(output, "kohonet predict then writes the answers")
+    if models.is_codebook(output):
+        raise ValueError("Only a map can be saved as a .cod codebook.")
 
     from kohonet.analysis.held_out import held_out
     from kohonet.cli.training import describe_columns, open_for_training, report_context, train
@@ -90,8 +93,9 @@ def fit(
         print(_describe_error(table, predicted), flush=True)
         train(classifier, table)
     kohonet.save(classifier, output)
+    neurons = "1 neuron" if classifier.n_neurons_ == 1 else f"{classifier.n_neurons_:,} neurons"
     print(
-        f"Saved {output}: {type(classifier).__name__} with {classifier.n_neurons_:,} neurons, "
+        f"Saved {output}: {type(classifier).__name__} with {neurons}, "
         f"trained on all {table.n_rows:,} rows."
     )
     if report:

@@ -64,6 +64,7 @@ def map_table(
     The map learns without labels. The report shows where the classes of a --target fall.
     """
     check_outputs([data], output, cells, report)
+    models.check_model_name(output, "--cells writes each row's cell")
 
     from kohonet.cli.answers import write_answers
     from kohonet.cli.training import describe_columns, open_for_training, report_context, train

@@ -57,6 +57,12 @@ def is_codebook(path: Path) -> bool:
     return path.suffix.lower() == ".cod"
 
 
+def check_model_name(path: Path | None, advice: str) -> None:
+    """Someone who names a table expects one, and may have a table of that name to lose."""
+    if path and (str(path) == "-" or path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet")):
+        raise ValueError(f"-o names a model's file, such as my.model, not {path}; {advice}.")
+
+
 def load_model(path: Path) -> Any:
     return kohonet.read_codebook(path) if is_codebook(path) else kohonet.load(path)
 

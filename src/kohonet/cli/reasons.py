@@ -10,7 +10,7 @@ import pyarrow as pa
 from kohonet.analysis.explanation import PRINTED_ROWS, explain
 from kohonet.cli.answers import DECIMALS, Answers
 from kohonet.cli.models import known_table
-from kohonet.tables.atomic import replacing
+from kohonet.cli.pictures import save_picture
 from kohonet.tables.names import find_column
 from kohonet.tables.new_rows import NewRows
 from kohonet.tables.source import Source
@@ -43,9 +43,7 @@ def print_reasons(model: Any, source: Source, numbers: list[int], plot: Path | N
     frame = _read_rows(model, source, numbers)
     found = explain(model, frame)
     if plot:
-        figure = found.plot(0 if numbers else None).figure
-        with replacing(plot) as draft:
-            figure.savefig(draft, format=plot.suffix[1:] or "png", bbox_inches="tight")
+        save_picture(found.plot(0 if numbers else None), plot)
     print("\n\n".join(map(found.describe, range(len(frame)))) if numbers else found)
 
 

@@ -120,6 +120,8 @@ def check_outputs(inputs: list[Path], *outputs: Path | None) -> None:
             raise ValueError(f"There is no folder {path.parent} to write {path.name} in.")
         if not os.access(target.parent, os.W_OK):
             raise ValueError(f"There is no permission to write in {target.parent}.")
+        if target.exists() and not os.access(target, os.W_OK):  # a rename would not ask
+            raise ValueError(f"The output {path} is write-protected.")
         if any(target == other.resolve() for other in files[:at]):
             raise ValueError(f"Two outputs are both named {path}.")
         if any(_holds(source, target) for source in inputs):

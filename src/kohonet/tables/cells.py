@@ -18,13 +18,13 @@ MISSING_MARKS = ("", "?", "na", "n/a", "nan", "null", "none", "-", "--", ".", "#
 
 def _number_pattern(point: str, thousands: str) -> str:
     whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands} ']\d{{3}})+)"
-    return rf"(?i)^[-+−]?(({whole}([{point}]\d*)?|[{point}]\d+)(e[-+]?\d+)?|inf|infinity)$"
+    return rf"(?i)^[-+−–]?(({whole}([{point}]\d*)?|[{point}]\d+)(e[-+]?\d+)?|inf|infinity)$"
 
 
 NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 _WITH_POINT, _WITH_COMMA = (re.compile(NUMBER[mark], re.ASCII) for mark in ".,")
 # A number with a unit, a currency or an accountant's brackets.
-_DRESSED_NUMBER = r"^(?P<before>[$€£(] ?)?-?\d+(?:[.,]\d+){0,1}(?P<after> ?[^\d\s]{1,5})?$"
+_DRESSED_NUMBER = r"^-?[$€£(]? ?-?\d+(?:[., ]\d{3})*(?:[.,]\d+)?(?P<after> ?[^\d\s]{0,5})$"
 _GLANCE = 1000  # cells that are enough to tell a column of words
 
 
@@ -86,7 +86,8 @@ def as_written(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 def as_numbers_if_unchanged(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Numbers, if they would be written as these very strings; otherwise the cells."""
     numbers = _plain_numbers(cells) if pa.types.is_string(cells.type) else None
-    return numbers if numbers is not None and as_written(numbers).equals(cells) else cells
+    is_same = numbers is not None and as_written(numbers).equals(cells)
+    return numbers if is_same and _all(pc.is_finite(numbers)) else cells
 
 
 def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -131,6 +132,8 @@ def _spelled_numbers(
         return text.cast(pa.float64()) if required else None
     if decimal != "," and (numbers := _plain_numbers(text)) is not None:
         return numbers
+    if required and _all(pc.is_in(pc.ascii_lower(text.drop_null()), pa.array(["true", "false"]))):
+        return text.cast(pa.bool_()).cast(pa.int64())  # as a model fitted in Python takes them
 
     fits = {mark: pc.match_substring_regex(text, NUMBER[mark]) for mark in decimal or ".,"}
     mark = max(fits, key=lambda mark: pc.sum(fits[mark]).as_py())
@@ -142,8 +145,20 @@ def _spelled_numbers(
     if decimal is None and _all(fits["."]) and _all(fits[","]):
         problem = "may hold a decimal comma or a thousands comma; say which mark is --decimal"
         _refuse(pc.match_substring(text, ","), text, problem)
-    text = pc.replace_substring_regex(text, rf"^\+|[ '{'.,'.replace(mark, '')}]", "")
-    return _plain_numbers(pc.replace_substring(pc.replace_substring(text, ",", "."), "−", "-"))
+    other = ".,".replace(mark, "")
+    _refuse_mixed_marks(text, mark, other)
+    text = pc.replace_substring_regex(text, rf"^\+|[ '{other}]", "")
+    text = pc.replace_substring_regex(pc.replace_substring(text, ",", "."), "^[−–]", "-")
+    return _plain_numbers(text)
+
+
+def _refuse_mixed_marks(text: pa.ChunkedArray, mark: str, other: str) -> None:
+    """Among 3,5 and 4,25 a lone 4.125 is more likely a slip than four thousand."""
+    is_grouped = pc.match_substring(text, other)
+    if pc.any(is_grouped).as_py() and pc.any(pc.match_substring(text, mark)).as_py():
+        shows_hundreds = rf"^\D?\d{{3}}|[{other}]\d{{3}}[.,]"
+        if not pc.any(pc.match_substring_regex(text, shows_hundreds)).as_py():
+            _refuse(is_grouped, text, f"stands among numbers with the decimal mark {mark!r}")
 
 
 def _is_plainly_text(text: pa.ChunkedArray) -> bool:
@@ -157,10 +172,13 @@ def _is_meant_as_numbers(text: pa.ChunkedArray, is_numeric: pa.ChunkedArray) -> 
     numbers, words = text.filter(is_numeric), text.filter(pc.invert(is_numeric))
     if len(words) <= max(1, 0.02 * len(numbers)) < len(numbers):
         return True
+    if len(pc.unique(words)) == len(words) <= min(5, 0.1 * len(numbers)):  # no category recurs
+        return True
     n_values = len(pc.unique(text.drop_null()))
     if n_values < min(20, max(4, len(numbers) + len(words))):
         return False
-    if len(words) < len(numbers) and len(pc.unique(words)) <= 5:
+    n_fractions = pc.sum(pc.match_substring_regex(numbers, "[.,]"), min_count=0).as_py()
+    if len(words) < (len(numbers) if len(pc.unique(words)) <= 5 else n_fractions):
         return True
     dress = pc.extract_regex(pc.unique(words), _DRESSED_NUMBER)
     return not dress.null_count and len(pc.unique(dress.field("after"))) == 1

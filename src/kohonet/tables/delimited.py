@@ -17,7 +17,7 @@ from kohonet.tables.layout import HEAD_ROWS, find_layout
 from kohonet.tables.limits import MAX_CELL_LENGTH
 from kohonet.tables.names import folded
 from kohonet.tables.options import ReadOptions
-from kohonet.tables.source import Source, without_total
+from kohonet.tables.source import Source, remark_on_gaps, without_total
 from kohonet.tables.text import HEAD_BYTES, TextFile, holds, is_scratch, scratch_file
 
 LARGE_BYTES = 150 << 20
@@ -64,8 +64,8 @@ class Delimited(Source):
                 table = pyarrow.csv.read_csv(stream, **self._arrow_options())
         except pa.ArrowInvalid as error:
             self._refuse(error)
-        self._check_last_quote(table)
-        return without_total(without_empty_rows(table))
+        self._check_quotes(table)
+        return without_total(without_empty_rows(table, is_told=True), self.decimal)
 
     def blocks(self) -> Iterator[pa.Table]:
         if not self.is_large:
@@ -85,8 +85,8 @@ class Delimited(Source):
         except pa.ArrowInvalid as error:
             self._refuse(error)
         last = pa.Table.from_batches(batches)
-        self._check_last_quote(last)
-        yield without_total(without_empty_rows(last))
+        self._check_quotes(last)
+        yield without_empty_rows(last)
 
     def pieces(self) -> list[Callable[[], pa.Table]]:
         if is_scratch(self.path):
@@ -133,27 +133,33 @@ class Delimited(Source):
             ),
         }
 
-    def _records(self) -> Iterator[tuple[int, list[str]]]:
+    def _records(self, with_gaps: bool = False) -> Iterator[tuple[int, list[str]]]:
         """Each row that is not blank, with its first line's number. Slow, but it knows lines."""
-        at_end = False
+        at_end, spanned = False, list[str]()
 
         def lines() -> Iterator[str]:
             nonlocal at_end
             for line in islice(self.file.lines(), self.skip, None):
-                yield line.replace("\t", " ") if self.separator == " " else line
+                spanned.append(line.replace("\t", " ") if self.separator == " " else line)
+                yield spanned[-1]
             at_end = True
 
-        reader = csv.reader(
-            lines(), delimiter=self.separator, skipinitialspace=self.separator != " "
+        parse = partial(
+            csv.reader, delimiter=self.separator, skipinitialspace=self.separator != " "
         )
         line = self.skip + 1
         try:
-            for cells in reader:
+            for cells in parse(lines()):
                 if at_end:  # the reader looks past a row's end only for a closing quote
                     raise ValueError(f"Line {line:,} opens a quote that is never closed.")
+                if len(spanned) > 1:  # a stray quote swallows rows, up to the next cell in quotes
+                    next(parse(spanned, strict=True))
                 if any(map(str.strip, cells)):
                     yield line, list(filter(None, cells)) if self.runs else cells
-                line = self.skip + reader.line_num + 1
+                elif with_gaps and len(cells) == len(self.columns):
+                    yield line, cells
+                line += len(spanned)
+                spanned.clear()
         except csv.Error:
             raise ValueError(
                 f"Line {line:,} opens a quote that is never closed, or holds a cell longer than "
@@ -181,7 +187,7 @@ class Delimited(Source):
 
     def _rows(self) -> Iterator[list[str]]:
         width = len(self.columns)
-        for line, cells in self._records():
+        for line, cells in self._records(with_gaps=True):
             if len(cells) < width or any(map(str.strip, cells[width:])):
                 raise _ragged(line, len(cells), width)
             yield cells[:width]
@@ -192,12 +198,14 @@ class Delimited(Source):
             csv.writer(copy, delimiter=self.separator).writerows(self._rows())
         return path
 
-    def _check_last_quote(self, table: pa.Table) -> None:
-        """pyarrow takes all that follows an open quote in the last column for one cell."""
-        last = table.column(-1)[-1].as_py() if len(table) else None
-        if last and ("\n" in last or "\r" in last):
-            for _ in self._records():
-                pass
+    def _check_quotes(self, table: pa.Table) -> None:
+        """pyarrow takes the lines after a stray quote for one cell. `_records` refuses them."""
+        if self.has_quotes:
+            suspects = table.take([len(table) - 1]) if self.is_large and len(table) else table
+            texts = (bytes(part.buffers()[2] or b"") for c in suspects.columns for part in c.chunks)
+            if any(b"\n" in text or b"\r" in text for text in texts):
+                for _ in self._records():
+                    pass
 
     def _refuse(self, error: pa.ArrowInvalid) -> NoReturn:
         """Find the line that pyarrow stumbled on."""
@@ -225,11 +233,14 @@ def _separator(lines: list[str]) -> str:
     return (dialect and dialect.delimiter) or ","
 
 
-def without_empty_rows(table: pa.Table) -> pa.Table:
+def without_empty_rows(table: pa.Table, is_told: bool = False) -> pa.Table:
     is_empty = None
     for column in table.columns:
         is_blank = pc.fill_null(pc.utf8_is_space(column), True)
         is_empty = is_blank if is_empty is None else pc.and_(is_empty, is_blank)
         if not pc.any(is_empty).as_py():
             return table
-    return table.filter(pc.invert(is_empty))
+    kept = pc.indices_nonzero(pc.invert(is_empty))
+    if is_told and len(kept):
+        remark_on_gaps(kept[-1].as_py() + 1 - len(kept))
+    return table.take(kept)

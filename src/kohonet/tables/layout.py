@@ -37,8 +37,12 @@ def find_layout(rows: Sequence[Row], options: ReadOptions) -> Layout:
     top, body = rows[start], rows[start + 1 :]
     has_header = _is_header(top, body, options)
     columns = _header_names(top, body, width) if has_header else names.numbered(width)
-    cells = (cell for row in rows[start + has_header :] for cell in row)
-    return Layout(columns, has_header, start + has_header, options.decimal or decimal_mark(cells))
+    first_row = start + has_header
+    if has_header and len(body) > 1 and set("".join(body[0])) == {"-"}:
+        remark("Skipped a row of dashes below the header.")
+        first_row += 1
+    cells = (cell for row in rows[first_row:] for cell in row)
+    return Layout(columns, has_header, first_row, options.decimal or decimal_mark(cells))
 
 
 def _count_titles(rows: Sequence[Row], width: int, options: ReadOptions) -> int:
@@ -55,17 +59,20 @@ def _count_titles(rows: Sequence[Row], width: int, options: ReadOptions) -> int:
             return False
         below = [cell for cell in rows[at + 1] if cell]
         are_names = len(set(below)) == len(below) >= usual and all(map(is_word, below))
+        if filled[at] == len(below) and all(is_word(cell) for cell in rows[at] if cell):
+            return False  # this may as well be the header, and the next row its units
         columns = zip(*(row for row in rows[at + 2 :] if len(row) == width), strict=True)
         return are_names and sum(map(_holds_only_numbers, columns)) >= 2
 
     def may_be_title(at: int) -> bool:
-        is_sparse = not fits(at) or 2 * filled[at] <= usual
+        is_setting = filled[at] == 2 < usual and is_word(rows[at][0])  # Operator,Ann
+        is_sparse = not fits(at) or 2 * filled[at] <= usual or is_setting
         return not is_number(rows[at][0]) and (is_sparse or is_above_header(at))
 
     start = next((at for at in range(len(rows)) if not may_be_title(at)), 0)
     if _is_header(rows[start], rows[start + 1 :], options):
         return start
-    return next((at for at in range(start) if len(rows[at]) == width and filled[at] > 1), start)
+    return next((at for at in range(start) if fits(at) and filled[at] > 1), start)
 
 
 def _is_header(top: Row, body: Sequence[Row], options: ReadOptions) -> bool:
@@ -79,11 +86,17 @@ def _is_header(top: Row, body: Sequence[Row], options: ReadOptions) -> bool:
     if body and len(top) == len(body[-1]) - 1:  # R gives its row names no heading
         top = ["", *top]
     numbers = [cell for cell in top if is_number(cell)]
-    if len(numbers) > 2 and numbers == [str(position) for position in range(len(numbers))]:
-        return all(cell in numbers or not cell for cell in top) or len(numbers) > 4  # as pandas
-
     columns = list(zip(*(row for row in body if len(row) == len(body[-1])), strict=True))
     pairs = list(zip(top, columns, strict=False))
+    has_a_category = any(is_word(cell) and cell in below for cell, below in pairs)
+    if body and len(numbers) > 1 and not has_a_category:
+        numbered = [(cell, below) for cell, below in pairs if is_number(cell)]
+        if numbers == [str(position) for position in range(len(numbers))]:  # as pandas names them
+            are_whole = (cell.lstrip("-").isdecimal() for _, below in numbered for cell in below)
+            return len(numbers) > 2 or (len(body) > 4 and not any(are_whole))
+        if len(body) >= 8 and numbered and all(_lies_far_from(*pair) for pair in numbered):
+            return len(set(numbers)) == len(numbers)  # years, wavelengths
+
     over_numbers = [cell for cell, below in pairs if is_word(cell) and _holds_numbers(below)]
     is_axis = _ascends(numbers) and not _ascends((body or [top])[0])  # wavelengths, years
     if over_numbers:  # names, or one stray word in a row of data?
@@ -104,8 +117,21 @@ def _holds_only_numbers(cells: Row) -> bool:
     return any(map(is_number, cells)) and not any(map(is_word, cells))
 
 
+def _values(cells: Row) -> list[float]:
+    pointed = (cell.replace(",", ".") for cell in cells)
+    return [float(c) for c in pointed if c.removeprefix("-").replace(".", "", 1).isdecimal()]
+
+
+def _lies_far_from(cell: str, column: Row) -> bool:
+    own, values = _values([cell]), _values(column)
+    if not own or not values:
+        return False
+    low, high = min(values), max(values)
+    return 3 * (high - low) < max(low - own[0], own[0] - high)
+
+
 def _ascends(cells: Row) -> bool:
-    values = [float(cell) for cell in cells if cell.replace(".", "", 1).isdecimal()]
+    values = _values(cells)
     return len(values) > 3 and all(left < right for left, right in pairwise(values))
 
 

@@ -12,8 +12,12 @@ def tidy(text: str) -> str:
 
 
 def folded(text: str) -> str:
-    """What is left of a name or a label without its letter case, spacing and full stop."""
-    return tidy(unicodedata.normalize("NFKC", text).replace("_", " ")).casefold().removesuffix(".")
+    """What is left of a name or a label without its letter case, spacing and full stop.
+
+    One empty cell makes pandas write a column's 7 as 7.0, so that ending goes too.
+    """
+    text = tidy(unicodedata.normalize("NFKC", text).replace("_", " ")).casefold()
+    return text.removesuffix(".0" if text[:-2].isdecimal() else ".")
 
 
 def numbered(n_columns: int) -> list[str]:

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from kohonet.progress import remark
-from kohonet.tables.cells import Kind, as_text
+from kohonet.tables.cells import MISSING_MARKS, Kind, as_text
 from kohonet.tables.names import by_fold, folded, is_unnamed, listed, matching
 from kohonet.tables.source import Source
 from kohonet.tables.spelling import respelled
@@ -39,7 +39,9 @@ class NewRows:
         frame = self.source.frame(cells, {home: kinds[name] for name, home in homes.items()}, rows)
         frame = frame.set_axis(list(homes), axis=1).reindex(columns=list(kinds), fill_value=0.0)
         for name, usual in self.spellings.items():
-            frame[name] = respelled(frame[name], usual)
+            column = respelled(frame[name], usual)
+            marks = [v for v in column.dropna().unique() if v.lower() in MISSING_MARKS]
+            frame[name] = column.mask(column.isin([m for m in marks if folded(m) not in usual]))
         return frame
 
 

@@ -22,9 +22,13 @@ class Parquet(Source):
         path = path.resolve()
         try:
             files = sorted(ds.dataset(path, format="parquet").files, key=_counting_order)
-            self.dataset = ds.dataset(
-                files, format="parquet", partitioning="hive", partition_base_dir=path.as_posix()
-            )
+            settings = {"partitioning": "hive", "partition_base_dir": path.as_posix()}
+            self.dataset = ds.dataset(files, format="parquet", **settings)
+            schemas = [file.physical_schema for file in self.dataset.get_fragments()]
+            if any(schema != schemas[0] for schema in schemas):  # pyarrow trusts the first
+                schemas = [*sorted(schemas, key=len, reverse=True), self.dataset.schema]
+                common = pa.unify_schemas(schemas, promote_options="permissive")
+                self.dataset = ds.dataset(files, common, format="parquet", **settings)
             self.n_rows = self.dataset.count_rows()
         except _DAMAGE as error:
             raise _damaged(error) from None

@@ -11,10 +11,11 @@ import pyarrow as pa
 
 from kohonet.progress import remark, track
 from kohonet.tables import names
-from kohonet.tables.cells import CellError, Kind, read_column
+from kohonet.tables.cells import CellError, Kind, is_number, is_word, read_column
 from kohonet.tables.limits import check_shape
 from kohonet.tables.stream import TableStream
 
+_SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|mean|average|итого|всего|среднее):?")
 Result = TypeVar("Result")
 Kinds = Mapping[str, Kind | None]  # the columns wanted; None leaves a kind to be guessed
 
@@ -54,9 +55,10 @@ class Source:
             except CellError as error:
                 place = self.place(int(error.row if rows is None else rows[error.row]))
                 raise ValueError(f"{place}, column {name!r}: {error.problem}.") from None
-            except pa.ArrowNotImplementedError:
+            except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
                 raise ValueError(
-                    f"The column {name!r} holds {cells[name].type}, not numbers or text."
+                    f"The column {name!r} holds {cells[name].type}, not numbers or text; "
+                    "leave it out with --ignore."
                 ) from None
 
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
@@ -128,14 +130,38 @@ def table_of_text(rows: Iterable[Sequence[str | None]], columns: list[str]) -> p
     return pa.table(arrays, names=columns)
 
 
-def without_total(cells: pa.Table) -> pa.Table:
-    """The table less a last row that sums up the others, as spreadsheets have."""
-    if len(cells) < 3:
+def without_total(cells: pa.Table, decimal: str | None) -> pa.Table:
+    """The table less a last row that sums up the others, as spreadsheets have.
+
+    `total` and `average` are categories too, so the row's numbers have to bear its heading out.
+    """
+    if len(cells) < 3 or cells.num_columns == 1:
         return cells
-    last = [column[-1].as_py() for column in cells.columns]
-    at = next((at for at, cell in enumerate(last) if cell is not None), 0)
-    is_total = re.fullmatch(r"(?i)(grand )?totals?:?|sum:?|итого:?|всего:?", str(last[at]).strip())
-    if is_total and cells.column(at).index(last[at]).as_py() == len(cells) - 1:
-        remark(f"Skipped the last row, {last[at]!r}, as a row of totals.")
-        return cells[:-1]
-    return cells
+    last = [(column, (column[-1].as_py() or "").strip()) for column in cells.columns]
+    filled = [(column, cell) for column, cell in last if is_word(cell) or is_number(cell)]
+    if not filled or not _SUMMARY.fullmatch(heading := filled[0][1]):
+        return cells
+    sums = [_sums_up(column, decimal) for column, _ in filled[1:]]
+    column = filled[0][0]
+    is_alone = column.index(column[-1]).as_py() == len(cells) - 1
+    if not is_alone or 2 * sum(sums) < len(sums):
+        return cells
+    remark(f"Skipped the last row, {heading!r}, as a summary of the others.")
+    return cells[:-1]
+
+
+def _sums_up(column: pa.ChunkedArray, decimal: str | None) -> bool:
+    try:
+        values = read_column(column, "number", decimal).to_numpy().astype(float)
+    except CellError:
+        return False
+    others = values[:-1][~np.isnan(values[:-1])]
+    if len(others) < 2:
+        return False
+    is_stale_sum = values[-1] > 5 * np.abs(others).max()
+    return is_stale_sum or np.isclose(values[-1], [others.sum(), others.mean()], 0.01).any()
+
+
+def remark_on_gaps(n_rows: int) -> None:
+    if n_rows:
+        remark(f"Empty rows inside the table, which were skipped and get no answer: {n_rows:,}.")

@@ -69,6 +69,7 @@ class TextFile:
         self.path = path
         try:
             self.encoding = codecs.lookup(encoding or _encoding(path)).name
+            "".encode(self.encoding)  # some codecs, such as hex, are not for text
         except LookupError:
             raise ValueError(f"There is no encoding called {encoding!r}.") from None
         self.is_utf8 = self.encoding == "utf-8"

@@ -124,6 +124,8 @@ class TrainingTable:
         labels = frame[target]
         if labels.isna().all():
             raise ValueError(f"The target {target!r} is empty; choose another with --target.")
+        if self.kinds[target] == "number" and np.isinf(labels).any():
+            raise ValueError(f"The target {target!r} holds infinity; leave such a cell empty.")
         if not is_stated and not roles.holds_classes(labels):
             raise roles.refuse_target(target, frame)
         if self.kinds[target] == "number":
@@ -152,6 +154,11 @@ class TrainingTable:
             if written := self.numbers_as_written:
                 spelled = {v: written.get(v, str(v)) for v in labels.dropna().unique()}
                 changed[self.target] = labels.map(spelled).astype("string")
+            elif len(strays := labels[labels % 1 > 0]):  # in a block that the sample missed
+                raise ValueError(
+                    f"The target {self.target!r} holds {strays.iloc[0]} among whole numbers; "
+                    f"mend it, or take it for a class with --text {self.target!r}."
+                )
             else:
                 changed[self.target] = labels.astype("Int64")
         frame = frame[list(self.kinds)]

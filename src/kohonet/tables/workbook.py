@@ -13,7 +13,7 @@ from kohonet.tables import names
 from kohonet.tables.layout import HEAD_ROWS, find_layout
 from kohonet.tables.limits import MAX_SHEET_CELLS, check_shape, check_unpacked
 from kohonet.tables.options import ReadOptions
-from kohonet.tables.source import Loaded, table_of_text, without_total
+from kohonet.tables.source import Loaded, remark_on_gaps, table_of_text, without_total
 
 
 def open_workbook(path: Path, options: ReadOptions) -> Loaded:
@@ -36,8 +36,10 @@ def open_workbook(path: Path, options: ReadOptions) -> Loaded:
     layout = find_layout([[_text(value) for value in row] for row in rows[:HEAD_ROWS]], options)
     point = layout.decimal or "."
     body = ([_text(value, point) for value in row] for row in rows[layout.first_row :])
-    table = without_total(table_of_text(body, layout.columns))
-    source = Loaded(table, layout.has_header, list(numbered)[layout.first_row :])
+    table = without_total(table_of_text(body, layout.columns), point)
+    places = list(numbered)[layout.first_row :][: len(table)]
+    remark_on_gaps(places[-1] - places[0] + 1 - len(places) if places else 0)
+    source = Loaded(table, layout.has_header, places)
     source.decimal = layout.decimal
     return source
 

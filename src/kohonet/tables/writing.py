@@ -15,6 +15,7 @@ from kohonet.tables.atomic import replacing
 from kohonet.tables.cells import NUMBER, as_written
 
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL_LENGTH = 1_048_576, 16_384, 32_767
+_NOT_WRITTEN = (".xls", ".ods", ".json", ".npy", ".arff", ".zip", ".xlsx.gz", ".parquet.gz")
 _FORMULA_START = r"^\s*[-+=@]"
 _HARMLESS = "|".join([*NUMBER.values(), r"^[-+=@/\s]*$", r"^\s*[-+]?[\d.,]+%?\s*$"])
 
@@ -32,15 +33,21 @@ def write_table(
     if (first := next(blocks, None)) is None:
         raise ValueError("The table has no rows.")
     schema, blocks = first.schema, chain([first], blocks)
-    is_parquet = Path(path or "").suffix.lower() in (".parquet", ".pq")
-    if not is_parquet and (nested := [f.name for f in schema if pa.types.is_nested(f.type)]):
-        raise ValueError(f"The column {nested[0]!r} holds lists, which only Parquet can store.")
+    suffixes = [suffix.lower() for suffix in Path(path or "").suffixes[-2:]] or [""]
+    is_parquet = suffixes[-1] in (".parquet", ".pq")
+    if "".join(suffixes).endswith(_NOT_WRITTEN):
+        raise ValueError(f"Tables are written as .csv, .tsv, .xlsx or .parquet, not as {path}.")
+    for field in () if is_parquet else schema:
+        if pa.types.is_nested(field.type) or "binary" in str(field.type):
+            held = "lists" if pa.types.is_nested(field.type) else "bytes"
+            raise ValueError(
+                f"The column {field.name!r} holds {held}, which only Parquet can store."
+            )
     if path is None or str(path) == "-":
         sys.stdout.flush()
         _write_text(schema, blocks, sys.stdout.buffer, ",")
         sys.stdout.flush()
         return
-    suffixes = [suffix.lower() for suffix in Path(path).suffixes[-2:]] or [""]
     with replacing(path) as draft:
         if suffixes[-1] == ".xlsx":
             _write_workbook(schema, blocks, draft)
