@@ -281,6 +281,14 @@ def test_far_more_columns_than_rows(network):
 
 
 @every_network
+def test_a_hundred_classes(network):
+    rng, y = np.random.default_rng(0), np.arange(1200) % 100
+    X = rng.normal(0, 2, (100, 12))[y] + rng.normal(size=(1200, 12))
+    model = network(max_epochs=10, random_state=0).fit(X[:800], y[:800])
+    assert model.score(X[800:], y[800:]) > 0.85
+
+
+@every_network
 def test_degenerate_tables(network):
     for X in (np.ones((4, 2)), np.array([[0.0], [1], [0], [1]])):
         for size in ("auto", 1):

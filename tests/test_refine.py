@@ -88,7 +88,8 @@ def test_straightening_keeps_order_mean_and_spread():
     rows = np.column_stack([tails, plain[:, 2], plain[:, 2] > 2, np.ones(3000)]).astype("f")
     curves = straighten(batch_of(rows), np.arange(5) == 3, np.random.default_rng(0))
     straight = curves.forward(rows)
-    assert (np.abs(skew(straight[:, :3])) < 0.7).all()
+    assert (np.abs(skew(straight[:, :2])) < np.abs(skew(tails)) / 2).all()  # bending has a cost
+    assert np.allclose(straight[:, 2], rows[:, 2], atol=1e-4)
     assert np.allclose(straight.mean(axis=0), rows.mean(axis=0), atol=0.07)
     assert np.allclose(straight.std(axis=0), rows.std(axis=0), rtol=0.1)
     assert np.array_equal(straight[:, 3:], rows[:, 3:])

@@ -43,12 +43,13 @@ class Comparison:
             "Enough": ("smallest_neurons", "{:,.0f}"),
             "Weights": ("weights", "{:,.0f}"),
             "Epochs": ("epochs", "{:,.0f}"),
-            "Seconds": ("fit_seconds", "{:.2f}"),
+            "Seconds": ("fit_seconds", "{:.3f}"),
         }
         figures = self.summary.set_index("model").rename_axis(None)
         cells = {
             heading: figures[name].map(form.format, na_action="ignore")
             for heading, (name, form) in columns.items()
+            if figures[name].notna().any()
         }
         lines = [
             pd.DataFrame(cells).fillna("-").to_string(),

@@ -12,6 +12,9 @@ from kohonet.layers.base import Layer
 from kohonet.layers.kohonen import Kohonen
 from kohonet.training.rows import Batch
 
+# By `refine`. Unless training sorts them out, a group's far neurons blur its mean.
+WIDTH_SHARES = {True: 1.0, False: 0.3}
+
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class DistributedKohonenClassifier(StagedClassifier):
@@ -44,7 +47,8 @@ class DistributedKohonenClassifier(StagedClassifier):
         kohonen = Kohonen(np.vstack([group.layer.prototypes for group in groups]))
         self.kohonen_errors_ = np.average([group.errors for group in groups], 0, counts)
         # 3. The perceptron trains on one input a class: its group's mean activation.
-        front = [kohonen, activation_for(kohonen, self.width, batch, rng), GroupMean(sizes)]
+        activation = activation_for(kohonen, self.width, batch, rng, WIDTH_SHARES[self.refine])
+        front = [kohonen, activation, GroupMean(sizes)]
         return [*front, self._perceptron(front, batch, rng)]
 
     def _group_sizes(

@@ -24,7 +24,7 @@ from kohonet.training.skew import straighten
 from kohonet.training.starts import principal_start, sampled_start, uniform_start
 
 STEP_ROWS, FEWEST_STEPS, FEWEST_EPOCHS = 200, 200, 20
-RATE = 0.1  # of the perceptron's own stage
+RATES = {"adam": 0.1, "sgd": 1.0, "lbfgs": 1.0}  # of the perceptron's own stage
 DENSITIES = {True: 0.3, False: 0.8}  # by `refine`: prototypes that labels never move must be more
 PROTOTYPES = whole(1, LONGEST_SIDE)
 
@@ -78,7 +78,7 @@ class StagedClassifier(PrototypeClassifier):
         "width": AUTO | POSITIVE,
         "hidden_layer_sizes": AUTO | LAYER_SIZES,
         "output_init": one_of("mean_target", "random"),
-        "solver": one_of("adam", "sgd", "lbfgs"),
+        "solver": one_of(*RATES),
         "max_epochs": AUTO | whole(),
     }
 
@@ -140,7 +140,9 @@ class StagedClassifier(PrototypeClassifier):
         if isinstance(sizes, str):
             sizes = max(3, front[0].n_neurons // 4)
         head = start_head(direct, np.ravel(sizes).tolist(), rng)
-        descent = replace(self._descent(labelled), solver=self.solver)
+        descent = replace(
+            self._descent(labelled), solver=self.solver, learning_rate=RATES[self.solver]
+        )
         if self.refine:  # which trains the perceptron on, in the other epochs
             descent = replace(descent, max_epochs=descent.max_epochs // 10)
         self.loss_curve_ = train_head(Frozen(frozen), head, labelled, descent, rng)
@@ -152,12 +154,12 @@ class StagedClassifier(PrototypeClassifier):
         if isinstance(n_epochs, str):
             n_epochs = max(FEWEST_EPOCHS, FEWEST_STEPS // n_steps)
         size = ceil(len(labelled) / n_steps)
-        return Descent("adam", n_epochs, RATE, size, patience=n_epochs + 1, anneal=True)
+        return Descent("adam", n_epochs, batch_size=size, patience=n_epochs + 1, anneal=True)
 
 
 def activation_for(
-    kohonen: Kohonen, width: float | str, batch: Batch, rng: np.random.Generator
+    kohonen: Kohonen, width: float | str, batch: Batch, rng: np.random.Generator, share: float = 1
 ) -> Activation:
-    """One width for all neurons. "auto" gives the average neuron an activation of 1/e."""
-    width = typical_lag(kohonen, batch, rng) if isinstance(width, str) else width
+    """One width for all neurons. "auto" is a `share` of their typical lag behind the winner."""
+    width = share * typical_lag(kohonen, batch, rng) if isinstance(width, str) else width
     return Activation(np.full(kohonen.n_neurons, np.log(width), np.float32))

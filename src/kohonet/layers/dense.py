@@ -9,26 +9,22 @@ from kohonet.layers.linear import Linear
 
 
 @dataclass
-class Dense(Layer):
+class Dense(Linear):
     """`inputs @ weights + bias`."""
 
-    weights: np.ndarray  # (inputs, outputs)
     bias: np.ndarray  # (outputs,)
 
     trainable = ("weights", "bias")
 
     def forward(self, inputs: np.ndarray) -> np.ndarray:
-        outputs = Linear(self.weights).forward(inputs)
+        outputs = super().forward(inputs)
         outputs += self.bias
         return outputs
-
-    def backward(self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray) -> np.ndarray:
-        return slope @ self.weights.T
 
     def gradients(
         self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray
     ) -> list[np.ndarray]:
-        return [inputs.T @ slope, slope.sum(axis=0)]
+        return [*super().gradients(inputs, outputs, slope), slope.sum(axis=0)]
 
     @property
     def n_neurons(self) -> int:

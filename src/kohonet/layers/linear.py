@@ -1,6 +1,7 @@
 """Weights without neurons of their own."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -14,7 +15,7 @@ class Linear(Layer):
 
     weights: np.ndarray  # (inputs, outputs)
 
-    trainable = ("weights",)
+    trainable: ClassVar[tuple[str, ...]] = ("weights",)
 
     def forward(self, inputs: np.ndarray) -> np.ndarray:
         """BLAS would round a row's sums differently at another place in the table."""

@@ -98,6 +98,6 @@ def _absorb(head: Layer, mean: np.ndarray, gain: np.float32) -> None:
     output = head.leaves()[-1]
     for branch in head.layers if isinstance(head, Sum) else [head]:
         first = branch.leaves()[0]
-        assert isinstance(first, Dense | Linear) and isinstance(output, Dense)
+        assert isinstance(first, Linear) and isinstance(output, Dense)
         first.weights *= gain
         (first if isinstance(first, Dense) else output).bias -= mean @ first.weights

@@ -24,7 +24,7 @@ SAMPLE_ROWS = 1000
 RATE = 0.06
 MOST_AXES = 32  # of the metric
 LAG = 1.4  # the typical one, in the metric's first units
-METRIC_DECAY, WIDTH_TIE, PLACE_TIE = 15, 3, 0.3  # penalties: toward zero, and toward the start
+METRIC_DECAY, WIDTH_TIE, PLACE_TIE = 10, 3, 0.3  # penalties: toward zero, and toward the start
 NARROW = 16  # features; beyond, the steps of the metric's weights shrink as they grow in number
 
 

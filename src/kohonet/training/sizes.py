@@ -12,6 +12,7 @@ from kohonet.training.starts import sampled_start
 
 MOST_PROTOTYPES = 512  # so that time grows no faster than the rows
 SEARCH_ROWS = 20_000
+MARGIN = 1.5  # standard errors, by which a larger size must win
 
 
 def choose_size(labelled: Batch, n_classes: int, density: float, rng: np.random.Generator) -> int:
@@ -31,7 +32,7 @@ def choose_size(labelled: Batch, n_classes: int, density: float, rng: np.random.
     means = losses @ shares
     # A score lies between 0 and 2, which bounds a mean's standard error. One estimated from a few
     # dozen rows is often far too small.
-    return sizes[np.argmax(means <= means.min() + np.linalg.norm(shares))]
+    return sizes[np.argmax(means <= means.min() + MARGIN * np.linalg.norm(shares))]
 
 
 def _brier_scores(

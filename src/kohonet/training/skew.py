@@ -7,7 +7,8 @@ from kohonet.training.rows import Batch
 
 SAMPLE_ROWS, LEVELS, N_PIECES = 2000, 128, 16
 FARTHEST = 50  # deviations; a curve can fling an outlier that the sample missed
-POWERS = np.arange(-1.125, 3.2, 0.25)[:, None, None]  # neither 0 nor 2
+POWERS = 1 + 0.3 * np.arange(-7, 8)[:, None, None]  # 1 is straight; none may be 0 or 2
+BENDING_COST = 0.25  # against a row's log-likelihood: a mild skew is often just the classes' own
 
 
 def straighten(batch: Batch, unchanged: np.ndarray, rng: np.random.Generator) -> Ranks:
@@ -29,7 +30,7 @@ def straighten(batch: Batch, unchanged: np.ndarray, rng: np.random.Generator) ->
     standard = (values - mean) / spread
     stretching = (np.sign(standard) * np.log1p(np.abs(standard))).mean(axis=0)
     likelihoods = (POWERS[:, 0] - 1) * stretching - np.log(_curve(standard, POWERS).std(axis=1))
-    powers = POWERS[likelihoods.argmax(axis=0), 0, 0]
+    powers = POWERS[(likelihoods - BENDING_COST * np.abs(POWERS[:, 0] - 1)).argmax(axis=0), 0, 0]
     curved = _curve((ordered[:, bent] - mean) / spread, powers)
     at_knots = _curve((levels[:, bent] - mean) / spread, powers)
     deviations = (at_knots - curved.mean(axis=0)) / curved.std(axis=0)
