@@ -83,6 +83,19 @@ def test_a_late_fraction_among_whole_labels(run, table):
     assert "holds 2.5 among whole numbers" in run("fit", "bad.csv", "-o", "out").refusal
 
 
+def test_a_few_labels_in_a_large_file_are_all_found(run, table):
+    table.assign(label=table["label"].where(table["no"] % 100 == 7)).to_parquet("few.parquet")
+    outcome = run("fit", "few.parquet", "-o", "model")
+    assert "Without a label: 2,970 rows" in outcome.out
+    assert "on 30 held-out rows" in outcome.out
+
+
+def test_a_dataset_does_not_stream_the_index_that_pandas_stored(table):
+    table.sample(frac=1, random_state=0).to_parquet("shuffled.parquet")
+    frames = stream.TableStream.from_dataset(ds.dataset("shuffled.parquet"))
+    assert list(next(iter(frames))) == list(table)
+
+
 def test_a_filtered_dataset_streams_only_its_rows(table):
     dataset = ds.dataset("t.parquet").filter(ds.field("label") == 2)
     frames = stream.TableStream.from_dataset(dataset)
@@ -96,4 +109,6 @@ def test_commands_on_a_cluster(run, table):
         check_fit_and_predict(run, table, "t.csv", *remote)
         cells = run("map", "t.parquet", "-o", "map", "--shape", "4x5", *remote).table
         assert cells["cell"].astype(int).tolist() == kohonet.load("map").predict(table).tolist()
+        Path("open.csv").write_text(Path("t.csv").read_text() + '1,2,3,x,"0\n1,2,3,x,0\n')
+        assert "opens a quote" in run("predict", "model", "open.csv", *remote).refusal
         assert "block by block" in run("fit", "t.csv", "-o", "m", "--model", "mlp", *remote).refusal

@@ -1,5 +1,6 @@
 """kohonet fit"""
 
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -89,7 +90,8 @@ def fit(
         print(describe_columns(table), flush=True)
         _name_class_weights(classifier, table)
         X, y = table.X, table.frame[table.target]
-        predicted = held_out(classifier, X, y, table.weights, table.groups)
+        with warnings.catch_warnings(action="ignore"):  # what holds for a fold may not for all rows
+            predicted = held_out(classifier, X, y, table.weights, table.groups)
         print(_describe_error(table, predicted), flush=True)
         train(classifier, table)
     kohonet.save(classifier, output)
@@ -133,9 +135,11 @@ def describe_target(table: "TrainingTable") -> None:
         )
     classes = listed(sorted(counts.index.tolist()), 8)
     where = " in a sample of the rows" if table.streamed else ""
-    print(f"Target: {table.target!r}, with {len(counts):,} classes{where}: {classes}.")
-    if (unlabelled := labels.isna().mean()) > 0:
-        print(f"Without a label: {round(unlabelled * table.n_rows):,} rows ({unlabelled:.1%}).")
+    number = "1 class" if len(counts) == 1 else f"{len(counts):,} classes"
+    print(f"Target: {table.target!r}, with {number}{where}: {classes}.")
+    if labels.isna().any():
+        n_rows = table.n_rows - round(counts.sum() / table.labelled_share)
+        print(f"Without a label: {n_rows:,} rows ({n_rows / table.n_rows:.1%}).")
     if not table.streamed and len(lone := counts.index[counts == 1]):
         remark(f"Labels with only one row, which may be slips: {listed(lone.tolist(), 5)}.")
     if "NA" in counts.index:

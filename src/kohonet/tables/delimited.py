@@ -98,6 +98,8 @@ class Delimited(Source):
                 n_quotes += text.count(b'"')
                 if n_quotes % 2 == 0 or not file.peek(1):  # never cut inside a quoted cell
                     cuts.append(file.tell())
+        if n_quotes % 2:
+            self._read_strictly()
         return [partial(self._read_piece, start, stop) for start, stop in pairwise(cuts)]
 
     def _read_piece(self, start: int, stop: int) -> pa.Table:
@@ -199,13 +201,16 @@ class Delimited(Source):
         return path
 
     def _check_quotes(self, table: pa.Table) -> None:
-        """pyarrow takes the lines after a stray quote for one cell. `_records` refuses them."""
+        """pyarrow takes the lines after a stray quote for one cell. The slow reader does not."""
         if self.has_quotes:
             suspects = table.take([len(table) - 1]) if self.is_large and len(table) else table
             texts = (bytes(part.buffers()[2] or b"") for c in suspects.columns for part in c.chunks)
             if any(b"\n" in text or b"\r" in text for text in texts):
-                for _ in self._records():
-                    pass
+                self._read_strictly()
+
+    def _read_strictly(self) -> None:
+        for _ in self._records():
+            pass
 
     def _refuse(self, error: pa.ArrowInvalid) -> NoReturn:
         """Find the line that pyarrow stumbled on."""

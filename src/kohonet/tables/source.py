@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from kohonet.progress import remark, track
 from kohonet.tables import names
-from kohonet.tables.cells import CellError, Kind, is_number, is_word, read_column
+from kohonet.tables.cells import CellError, Kind, as_text, is_number, is_word, read_column
 from kohonet.tables.limits import check_shape
 from kohonet.tables.stream import TableStream
 
@@ -84,12 +84,16 @@ class Source:
         """All blocks, read into frames with the columns of `like`, for an estimator to take."""
         return TableStream(lambda: self.map_blocks(read), self.n_rows)
 
-    def sample(self) -> tuple[np.ndarray, pa.Table]:
-        """The numbers and cells of a block's worth of random rows, in order. Counts all rows."""
+    def sample(self, labels: str | None = None, share: float = 0) -> tuple[np.ndarray, pa.Table]:
+        """The numbers and cells of a block's worth of random rows, in order. Counts all rows.
+
+        Of the rows that fill the column `labels`, it takes this `share`.
+        """
 
         def draw(cells: pa.Table, rows: range) -> tuple[int, np.ndarray, pa.Table]:
             lots = np.random.default_rng(rows.start).random(len(cells))
-            chosen = np.flatnonzero(lots * self.n_blocks < 1)
+            is_labelled = as_text(cells[labels]).is_valid().to_numpy() if labels else False
+            chosen = np.flatnonzero(lots < np.where(is_labelled, share, 1 / self.n_blocks))
             return len(cells), chosen, cells.take(chosen)
 
         counts, chosen, parts = zip(*self.map_blocks(draw, "Surveying the table"), strict=True)
@@ -159,7 +163,7 @@ def _sums_up(column: pa.ChunkedArray, decimal: str | None) -> bool:
     if len(others) < 2:
         return False
     is_stale_sum = values[-1] > 5 * np.abs(others).max()
-    return is_stale_sum or np.isclose(values[-1], [others.sum(), others.mean()], 0.01).any()
+    return bool(is_stale_sum or np.isclose(values[-1], [others.sum(), others.mean()], 0.01).any())
 
 
 def remark_on_gaps(n_rows: int) -> None:

@@ -31,10 +31,13 @@ class TableStream:
 
     @classmethod
     def from_dataset(cls, dataset: ds.Dataset) -> TableStream:
-        """Stream a pyarrow dataset, file by file."""
+        """Stream a pyarrow dataset, file by file. As in a frame, pandas' index is no column."""
+        index = (dataset.schema.pandas_metadata or {}).get("index_columns", [])
+        columns = [name for name in dataset.schema.names if name not in index]
 
         def frames() -> Iterator[pd.DataFrame]:
-            return (block.to_pandas(ignore_metadata=True) for block in dataset_blocks(dataset))
+            for block in dataset_blocks(dataset):
+                yield block.select(columns).to_pandas(ignore_metadata=True)
 
         return cls(frames, dataset.count_rows())
 

@@ -18,6 +18,8 @@ from kohonet.tables.reading import stated_kinds
 from kohonet.tables.source import Source
 from kohonet.tables.spelling import respelled, usual_spellings
 
+_ENOUGH_LABELS = 1000  # a sample with fewer is drawn again, in favour of labelled rows
+
 
 class TrainingTable:
     """A table with a role for each column. Remarks tell the user what was decided.
@@ -41,7 +43,6 @@ class TrainingTable:
         rows, cells = source.sample() if streamed else (None, source.cells())
         if not len(cells):
             raise ValueError("The table has no rows.")
-        self.row_numbers = 1 + (np.arange(len(cells)) if rows is None else rows)
         self.n_rows = (source.n_rows if streamed else None) or len(cells)
         self.columns = source.used_columns(cells)
         self.target, self.group, self.weight = (
@@ -60,6 +61,14 @@ class TrainingTable:
             raise ValueError(
                 "A column can be only one of --target, --group, --weight and --ignore."
             )
+
+        self.labelled_share = len(cells) / self.n_rows  # of the labelled rows, those in `frame`
+        if streamed and self.target:
+            n_labels = len(as_text(cells[self.target]).drop_null())
+            if n_labels < min(_ENOUGH_LABELS, len(cells) / 4) and source.n_blocks > 1:
+                self.labelled_share = min(1, self.labelled_share * len(cells) / 2 / (n_labels + 1))
+                rows, cells = source.sample(self.target, self.labelled_share)
+        self.row_numbers = 1 + (np.arange(len(cells)) if rows is None else rows)
 
         kinds = stated_kinds(self.columns, choices.text, choices.numbers)
         kinds |= {self.group: "text"} if self.group else {}
