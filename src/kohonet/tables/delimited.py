@@ -234,7 +234,10 @@ def _separator(lines: list[str]) -> str:
     pointed = _DECIMAL_COMMA.sub(r"\1.\2", sample)
     if "," not in pointed and re.search("[ \t;|]", pointed):
         sample = pointed
-    dialect = clevercsv.Detector().detect(sample, delimiters=",;\t| ", method="consistency")
+    # Cells hold commas and spaces far more often than these, which a plain header vouches for.
+    vouched = [m for m in "\t;" if rows and "," not in rows[0] and all(m in row for row in rows)]
+    marks = vouched or ",;\t| "
+    dialect = clevercsv.Detector().detect(sample, delimiters=marks, method="consistency")
     return (dialect and dialect.delimiter) or ","
 
 

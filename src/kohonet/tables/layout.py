@@ -104,7 +104,7 @@ def _is_header(top: Row, body: Sequence[Row], options: ReadOptions) -> bool:
         return 2 * len(over_numbers) >= len(numbers) + 2 * n_fractions or is_axis
     if numbers:
         return len(numbers) >= 8 and is_axis
-    if known and len(body) < 20:
+    if (known and len(body) < 20) or (has_a_category and any(map(_holds_numbers, columns))):
         return False
     return 2 * sum(cell in below for cell, below in pairs) < max(1, len(pairs))
 
