@@ -44,7 +44,7 @@ class Encoder:
         """Each column's first feature."""
         return self.sources.searchsorted(np.arange(len(self.columns)))
 
-    @property
+    @cached_property
     def is_text(self) -> np.ndarray:
         """For each feature, whether it stands for a category."""
         return np.isin(self.sources, self.text_columns)
@@ -92,21 +92,31 @@ class Encoder:
         if not self.gain.all():
             features[:, self.gain == 0] = 0
         if self.text_columns:
-            features = features.take(self.sources, axis=1)
-            for column in self.text_columns:
-                self._spread(column, cells[:, column], table.texts.get(column, []), features)
+            features = self._spread(features, cells[:, self.text_columns], table.texts)
         return features if self.ranks is None else self.ranks.forward(features)
 
-    def _spread(self, column: int, codes: np.ndarray, texts: list[str], out: np.ndarray) -> None:
-        """Write a text column's features, by looking each code up in a small table of rows."""
-        places = {text: place for place, text in enumerate(self.categories[column] or [])}
-        unlisted, empty = len(places), len(places) + 1
-        patterns = np.eye(len(places) + 2, len(places), dtype=np.float32)
-        patterns[empty] = np.nan
-        choices, distinct = pd.factorize(codes)  # NaN becomes -1, the last choice
-        found = [places.get(texts[int(code)], unlisted) for code in distinct]
-        start = self.starts[column]
-        out[:, start : start + len(places)] = patterns[[*found, empty]][choices]
+    def _spread(
+        self, scaled: np.ndarray, codes: np.ndarray, texts: dict[int, list[str]]
+    ) -> np.ndarray:
+        """Widen each text column to its features, looking up each distinct code only once."""
+        features = scaled.take(self.sources, axis=1)
+        features *= ~self.is_text  # a code becomes 0, and NaN stays
+        n_columns = len(self.columns)
+        choices, keys = pd.factorize((codes * np.float64(n_columns) + self.text_columns).ravel())
+        pairs = (divmod(int(key), n_columns) for key in keys.tolist())
+        found = [self._features.get((column, texts[column][code]), -1) for code, column in pairs]
+        places = np.array([*found, -1])[choices].reshape(codes.shape)  # NaN's choice is -1
+        features[np.nonzero(places >= 0)[0], places[places >= 0]] = 1
+        return features
+
+    @cached_property
+    def _features(self) -> dict[tuple[int, str], int]:
+        """Each (column, category)'s feature."""
+        return {
+            (column, text): feature
+            for column in self.text_columns
+            for feature, text in enumerate(self.categories[column] or [], self.starts[column])
+        }
 
     def decode(self, features: np.ndarray) -> np.ndarray:
         """Back to the user's units, with a text column as each category's share."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,7 +12,7 @@ from pandas.api import types
 from sklearn.utils import check_array
 
 _NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
-FEW_ROWS = 100  # copying so few takes less time than pandas needs to hand out their columns
+FEW_ROWS = 20  # copying so few takes less time than pandas needs to hand out their columns
 
 
 @dataclass
@@ -25,9 +26,9 @@ class Table:
     @classmethod
     def read(cls, data: Any, names: list[str], text_columns: Collection[int] | None = None) -> Self:
         """Take the result of `as_tabular`. `text_columns` overrides what the cells look like."""
-        if isinstance(data, pd.DataFrame) and len(data) <= FEW_ROWS and text_columns == []:
-            matrix = data.to_numpy()
-            data = matrix if matrix.dtype.kind in "biuf" else data
+        if isinstance(data, pd.DataFrame) and len(data) <= FEW_ROWS and text_columns is not None:
+            with suppress(TypeError, ValueError):  # dates and stray words need the long way
+                return cls._of_few(data, names, list(text_columns))
         if isinstance(data, np.ndarray):
             if data.dtype.kind in "biuf" and not text_columns:
                 return cls(names, data, {})
@@ -43,6 +44,15 @@ class Table:
             else:
                 columns.append(_numbers(cells, name))
         return cls(names, columns, texts)
+
+    @classmethod
+    def _of_few(cls, frame: pd.DataFrame, names: list[str], text_columns: list[int]) -> Self:
+        """All cells at once; each text's code is its row's number."""
+        cells = frame.to_numpy(object, copy=True)
+        words = cells[:, text_columns]
+        cells[:, text_columns] = np.where(pd.isna(words), np.nan, np.arange(len(cells))[:, None])
+        texts = [list(map(spelling, column)) for column in words.T.tolist()]
+        return cls(names, list(cells.astype(float).T), dict(zip(text_columns, texts, strict=True)))
 
     def __len__(self) -> int:
         return len(self.values if isinstance(self.values, np.ndarray) else self.values[0])
