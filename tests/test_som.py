@@ -381,3 +381,20 @@ def test_shares_of_unique_text_are_refused_before_they_fill_memory():
     X = clusters(40_000, 2)[0]
     with pytest.raises(ValueError, match="too many categories"):
         som((40, 40), max_epochs=1).fit(X).summarize(X, np.arange(40_000).astype(str))
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(("n_blobs", "size", "width"), [(4, 50, 20), (25, 100, 8)])
+def test_stray_rows_are_no_regions(n_blobs, size, width, seed):
+    X = make_blobs([size] * n_blobs, width, center_box=(-20, 20), random_state=seed)[0]
+    assert SelfOrganizingMap(random_state=seed).fit(X).regions().max() + 1 == n_blobs
+
+
+@pytest.mark.parametrize("algorithm", ["batch", "wtm"])
+def test_chunks_of_one_row_spread_the_map_too(algorithm):
+    X = clusters(300, 4)[0]
+    model = som((4, 5), algorithm=algorithm, scale=None)
+    for row in X:
+        model.partial_fit(row[None])
+    whole = som((4, 5), algorithm=algorithm, scale=None).fit(X)
+    assert model.quantization_error(X) < 1.15 * whole.quantization_error(X)

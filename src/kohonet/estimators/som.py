@@ -163,7 +163,10 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
                     learning_rate=self.learning_rate * share,
                 )
                 batch, errors = Batch.join([past[past.weights > 0], chunk]), self.errors_
-                self._keep(train_kohonen(batch, self.layer_, self.grid_, schedule, rng))
+                # After rows that were all alike, so are the prototypes, and no rule parts them.
+                is_spread = np.count_nonzero(past.weights) > 1
+                start = self.layer_ if is_spread else self._start(batch, rng)
+                self._keep(train_kohonen(batch, start, self.grid_, schedule, rng))
                 self.errors_ = np.append(errors, self.errors_)
         return self
 

@@ -1,5 +1,7 @@
 """Group a map's cells into regions, by Ward's clustering of what the cells hold."""
 
+from functools import partial
+
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import pdist, squareform
@@ -12,6 +14,7 @@ MOST_REGIONS = 30
 # Two regions' distance over the sum of their deviations along it. The halves of one evenly
 # filled cluster reach 1.73, and two Gaussians four deviations apart reach 2.
 APART = 2.0
+SOLID_SHARE = 0.04  # of all rows; a region that outweighs two average cells is solid too
 
 
 def find_regions(
@@ -32,14 +35,24 @@ def find_regions(
     tree = linkage(distances, "ward")
     if n_regions is None:
         counts = range(2, max(2, min(MOST_REGIONS, len(used) // 2)) + 1)
+        n_solid = partial(_n_solid, weights[used])
         cuts = [fcluster(tree, count, "maxclust") for count in counts]
-        separate = [cut for cut in cuts if _stand_apart(cells, weights[used], cut, blur)]
-        labels = separate[-1] if separate else _best_silhouette(squareform(distances), cuts)
+        cuts = [cut for cut in cuts if n_solid(cut) > 1] or cuts
+        if separate := [cut for cut in cuts if _stand_apart(cells, weights[used], cut, blur)]:
+            labels = max(separate, key=n_solid)  # the first of equals, which has fewest strays
+        else:
+            labels = _best_silhouette(squareform(distances), cuts)
     else:
         labels = fcluster(tree, n_regions, "maxclust")
     labels = labels[Kohonen(points[used]).search(points).winners]
     _, firsts, labels = np.unique(labels, return_index=True, return_inverse=True)
     return firsts.argsort().argsort()[labels]
+
+
+def _n_solid(weights: np.ndarray, labels: np.ndarray) -> int:
+    """How many regions are more than a stray row or two, which stand apart from anything."""
+    least = min(2 * weights.mean(), SOLID_SHARE * weights.sum())
+    return int(np.count_nonzero(np.bincount(labels, weights) >= least))
 
 
 def _stand_apart(cells: np.ndarray, weights: np.ndarray, labels: np.ndarray, blur: float) -> bool:
@@ -55,6 +68,6 @@ def _stand_apart(cells: np.ndarray, weights: np.ndarray, labels: np.ndarray, blu
 
 
 def _best_silhouette(distances: np.ndarray, cuts: list[np.ndarray]) -> np.ndarray:
-    proper = [cut for cut in cuts[:11] if 1 < cut.max() < len(cut)]
+    proper = [cut for cut in cuts if 1 < cut.max() < min(13, len(cut))]
     scores = [silhouette_score(distances, cut, metric="precomputed") for cut in proper]
     return proper[int(np.argmax(scores))] if proper else cuts[0]
