@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from kohonet import HybridKohonenClassifier, KohonenClassifier
@@ -43,3 +44,23 @@ def test_a_rare_class_far_from_the_rest_is_not_novel():
     new = rows(300, 1)[0]
     new[:, 15] += 12
     assert model.is_novel(new).mean() < 0.1
+
+
+def test_a_small_table_flags_few_ordinary_rows_too():
+    def blobs(n_rows, seed):
+        y = np.arange(n_rows) % 2
+        return np.random.default_rng(seed).normal(size=(n_rows, 10)) + 3 * y[:, None], y
+
+    models = [KohonenClassifier(random_state=0).fit(*blobs(40, seed)) for seed in range(10)]
+    assert np.mean([model.is_novel(blobs(1000, 99)[0]) for model in models]) < 0.03
+    assert all(model.is_novel(blobs(100, 99)[0] + [9, -9] * 5).all() for model in models)
+
+
+def test_a_new_category_is_novel_only_where_the_old_ones_recur():
+    X, y = rows(600, 0)
+    towns = np.where(np.arange(600) < 20, np.arange(600), 0).astype(str)
+    X = pd.DataFrame(X).add_prefix("x").assign(unit=["m", "ft"] * 300, town=towns)
+    model = KohonenClassifier(30, random_state=0).fit(X, y)
+    assert model.is_novel(X.assign(unit="yard")).all()
+    assert model.is_novel(X.assign(town="Sofia")).mean() < 0.05
+    assert model.is_novel(X.assign(unit=None)).mean() < 0.05

@@ -19,8 +19,11 @@ class Novelty:
     radii: np.ndarray  # (prototypes,)
     low: np.ndarray  # (features,)
     high: np.ndarray  # (features,)
+    closed_sets: np.ndarray  # (start, stop) of each text column in which a new category is novel
 
     def flags(self, rows: np.ndarray) -> np.ndarray:
         outside = ((rows < self.low) | (rows > self.high)).any(axis=1)
+        for start, stop in self.closed_sets:
+            outside |= ~rows[:, start:stop].any(axis=1)
         winners, distances, _ = self.kohonen.search(rows, exact=False)
         return outside | (distances > self.radii[winners])

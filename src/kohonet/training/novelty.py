@@ -48,9 +48,24 @@ def fit_novelty(rows: Rows, rng: np.random.Generator) -> Novelty:
     reach = np.where(span > 0, margin * span, whole[encoder.sources] + 1e-6)
     reach[encoder.is_text] = np.inf
     low, high = (low - reach).astype(np.float32), (high + reach).astype(np.float32)
-    return Novelty(kohonen, radii, low, high)
+    return Novelty(kohonen, radii, low, high, _closed_sets(rows))
+
+
+def _closed_sets(rows: Rows) -> np.ndarray:
+    """A new row brings an unlisted category about as often as a row has one that is its alone."""
+    closed = []
+    for column in rows.encoder.text_columns:
+        counts, known = rows.summary.texts[column], rows.encoder.categories[column] or []
+        recurring = sum(counts[text] for text in known if counts[text] > 1)
+        if recurring > (1 - OUTSIDE_SHARE) * counts.total():
+            closed.append(rows.encoder.starts[column] + np.array([0, len(known)]))
+    return np.array(closed, int).reshape(-1, 2)
 
 
 def _limit(distances: np.ndarray) -> float:
     """By this method, the quantile that a new row exceeds with the stated chance."""
-    return float(np.quantile(distances, 1 - FAR_SHARE, method="weibull"))
+    limit = float(np.quantile(distances, 1 - FAR_SHARE, method="weibull"))
+    # A new row passes the farthest of n with chance 1 / (n + 1). An exponential tail goes on.
+    tail = np.sort(distances)[-1 - max(1, len(distances) // 4) :]
+    steps = max(0, -np.log(FAR_SHARE * (len(distances) + 1)))
+    return limit + float(steps * (tail - tail[0]).sum() / max(1, len(tail) - 1))
