@@ -230,11 +230,13 @@ def test_votes_add_up_to_the_log_odds_less_the_bias_and_a_handful_tell_the_story
     assert found.votes.idxmax(axis=1).nunique() > found.votes.shape[1] / 2
 
 
-def test_prototypes_are_shown_as_dates_and_with_the_digits_that_matter():
+@pytest.mark.parametrize("as_objects", [False, True])
+def test_prototypes_are_shown_as_dates_and_with_the_digits_that_matter(as_objects):
     rng = np.random.default_rng(0)
     days = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(366, size=100), "D")
-    X = pd.DataFrame({"day": days, "latitude": rng.uniform(51.501, 51.509, 100)})
-    found = explain(kohonet.KohonenClassifier().fit(X, X["day"] > "2020-07-01"), X)
+    X = pd.DataFrame({"day": days.date if as_objects else days})
+    X["latitude"] = rng.uniform(51.501, 51.509, 100)
+    found = explain(kohonet.KohonenClassifier().fit(X, days > "2020-07-01"), X)
     assert set(found.prototypes["day"].dt.year) == {2020}
     assert found.top_columns(0)["value"]["day"] == f"{days[0]:%Y-%m-%d}"
     assert "latitude = 51.50" in found.top_neighbourhoods(0)["portrait"].iloc[0]

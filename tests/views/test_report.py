@@ -168,3 +168,10 @@ def test_refusals_name_the_cause(som, model, X, y):
 def test_reports_do_not_import_matplotlib():
     check = "from kohonet.views import map_report; import sys; print('matplotlib' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "False"
+
+
+def test_a_column_named_by_a_number_can_be_revealed():
+    X = pd.DataFrame(np.arange(20).reshape(10, 2), columns=[410, 420])
+    typical = data(map_report(kohonet.SelfOrganizingMap((1, 2)).fit(X), X, reveal=[420]))["typical"]
+    rows = [row for own in typical["numbers"] for row in own]
+    assert typical["revealed"] == {str(row): [str(2 * row - 1)] for row in rows}

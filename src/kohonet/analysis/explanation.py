@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 from scipy.special import expit
 
 from kohonet.analysis.attribution import Odds, attribute, sum_by
@@ -84,7 +85,8 @@ class Explanation:
         columns = self.rows.columns[self._homes]
         if self._voters is None:
             return pd.DataFrame(columns=columns)
-        parts = self._voters.means, self._model.encoder_.categories, self.rows.dtypes[columns]
+        given = (self.rows.iloc[:, home] for home in self._homes)
+        parts = self._voters.means, self._model.encoder_.categories, given
         cells = dict(enumerate(map(_typical_cells, *parts)))
         return pd.DataFrame(cells, self._voters.index).set_axis(columns, axis=1)
 
@@ -191,11 +193,12 @@ def _explain_block(
     return np.column_stack([chosen, here.log_odds, there.log_odds, shares])
 
 
-def _typical_cells(means: np.ndarray, categories: list[str] | None, dtype: Any) -> Any:
+def _typical_cells(means: np.ndarray, categories: list[str] | None, given: pd.Series) -> Any:
     if categories is not None:
         return np.take(categories, means.argmax(axis=0))
-    if dtype.kind in "mM":  # the encoder counts days
-        return (means[0] * 86_400).round().astype(f"{dtype.kind}8[s]")
+    kind = "M" if infer_dtype(given) in ("date", "datetime") else given.dtype.kind
+    if kind in "mM":  # the encoder counts days
+        return (means[0] * 86_400).round().astype(f"{kind}8[s]")
     return means[0]
 
 

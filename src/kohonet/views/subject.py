@@ -81,9 +81,10 @@ class Subject:
         return values.to_pandas() if hasattr(values, "to_pandas") else values
 
     def _columns(self, names: Any) -> pd.DataFrame:
+        names = [str(name) for name in names]
         if absent := [name for name in names if name not in self._table]:
             raise ValueError(f"The table has no such column: {listing(absent)}.")
-        return self._table[list(names)]
+        return self._table[names]
 
     def _kept(self, rows: Any, what: str) -> Any:
         if len(rows) != len(self._table):
