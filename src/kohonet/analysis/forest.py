@@ -17,7 +17,7 @@ class Forest(Classifier):
     random_state: Any = None
     n_jobs: int | None = None
 
-    scale, class_weight, verbose = None, None, False
+    scale, class_weight, verbose = "standard", None, False
 
     def _learn(self, rows: Rows, rng: np.random.Generator) -> None:
         batch = rows.all().labelled()
