@@ -47,7 +47,7 @@ def save(model: Estimator, path: str | PathLike[str]) -> None:
     if sum(array.nbytes for array in arrays.values()) > MOST_BYTES:
         raise ValueError(f"A model file may hold at most {MOST_BYTES >> 30} GB.")
     with replacing(Path(path)) as temporary, temporary.open("wb") as file:
-        np.savez(file, checksum=_checksum(arrays), allow_pickle=False, **arrays)
+        np.savez(file, checksum=_checksum(arrays), **arrays)
 
 
 def load(path: str | PathLike[str]) -> Any:
