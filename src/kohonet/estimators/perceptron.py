@@ -8,7 +8,7 @@ import numpy as np
 from kohonet.estimators.base import Classifier
 from kohonet.estimators.settings import FLAG, POSITIVE, one_of
 from kohonet.layers.base import Chain
-from kohonet.tables.table import listing
+from kohonet.tables.names import listed
 from kohonet.training.perceptron import Learner, calibrated_gain, class_scores, train_perceptron
 from kohonet.training.rows import Rows
 from kohonet.training.sources import is_in_memory
@@ -121,7 +121,7 @@ class Perceptron(Classifier):
         if declared is not None and declared.tolist() != known:
             raise ValueError("classes differs from the classes that this perceptron began with.")
         if unknown := [str(label) for label in present.tolist() if label not in known]:
-            raise ValueError(f"The first call's classes did not list {listing(unknown)}.")
+            raise ValueError(f"The first call's classes did not list {listed(unknown)}.")
 
     def _train(self, rows: Rows, rng: np.random.Generator, n_epochs: int | None = None) -> Chain:
         fill, batch = rows.encoder.fill(), rows.all().labelled()

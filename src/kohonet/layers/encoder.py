@@ -9,7 +9,8 @@ import pandas as pd
 
 from kohonet.kernels.columns import rescale
 from kohonet.layers.scaling import Fill, Ranks
-from kohonet.tables.table import Table, as_tabular, column_names, has_names, listing
+from kohonet.tables.names import listed
+from kohonet.tables.table import Table, as_tabular, column_names, has_names
 
 
 @dataclass
@@ -73,7 +74,7 @@ class Encoder:
             # Numbers are no names, but one that has moved shows that positions would mislead.
             moved = any(places.get(name, n) != n for n, name in enumerate(self.columns))
             if (self.named and has_names(data)) or (moved and len(places) == len(self.columns)):
-                raise ValueError(f"The table lacks columns that {model} needs: {listing(absent)}.")
+                raise ValueError(f"The table lacks columns that {model} needs: {listed(absent)}.")
         if data.shape[1] != len(self.columns):
             raise ValueError(
                 f"X has {data.shape[1]} features, but {model} is expecting "

@@ -1,7 +1,7 @@
 """An array or a frame as the estimators see it: columns of numbers, or of codes for text."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
@@ -106,11 +106,6 @@ def column_names(data: pd.DataFrame | np.ndarray) -> list[str]:
 def has_names(data: Any) -> bool:
     """As in scikit-learn, only text counts as a column's name."""
     return isinstance(data, pd.DataFrame) and any(isinstance(name, str) for name in data.columns)
-
-
-def listing(names: Sequence[str], most: int = 10) -> str:
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(map(repr, names[:most])) + rest
 
 
 def _is_text(cells: pd.Series, name: str) -> bool:

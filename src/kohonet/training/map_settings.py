@@ -8,7 +8,7 @@ import pandas as pd
 
 from kohonet.layers.encoder import Encoder
 from kohonet.layers.grid import Grid
-from kohonet.tables.table import listing
+from kohonet.tables.names import listed
 
 MOST_AUTOMATIC_NEURONS = 1600
 ASPECT = 1.3  # data is longer along its first axis, and a square map cannot choose which way
@@ -42,7 +42,7 @@ def stretch_of(feature_weights: Any, encoder: Encoder, metric: str) -> np.ndarra
     if isinstance(feature_weights, Mapping | pd.Series):
         by_name = {str(name): weight for name, weight in feature_weights.items()}
         if unknown := [name for name in by_name if name not in encoder.columns]:
-            raise ValueError(f"feature_weights names no such column: {listing(unknown)}.")
+            raise ValueError(f"feature_weights names no such column: {listed(unknown)}.")
         feature_weights = [by_name.get(name, 1) for name in encoder.columns]
     weights = np.array(feature_weights, float)
     if weights.shape != (len(encoder.columns),):

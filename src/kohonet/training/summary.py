@@ -11,7 +11,8 @@ import numpy as np
 
 from kohonet.kernels.columns import add_moments
 from kohonet.layers.encoder import Encoder, infinity_error
-from kohonet.tables.table import Table, listing
+from kohonet.tables.names import listed
+from kohonet.tables.table import Table
 from kohonet.training.sources import Part
 from kohonet.training.threads import blocks, in_parallel
 
@@ -144,7 +145,7 @@ class Summary:
             raise ValueError(f"Column {self.names[vast.argmax()]!r} holds values beyond 1e150.")
         if empty.any():
             names = [name for name, lacks in zip(self.names, empty, strict=True) if lacks]
-            warnings.warn(f"Left out, because wholly empty: {listing(names)}.", stacklevel=2)
+            warnings.warn(f"Left out, because wholly empty: {listed(names)}.", stacklevel=2)
 
         # One wild value can drag the mean so far that float32 loses the other rows' digits.
         lower, median, upper = self.quartiles
@@ -174,7 +175,7 @@ class Summary:
                 means[column] = [counts[text] / counts.total() for text in kept]
                 offset[column], gain[column] = 0, 1
         if names := [self.names[n] for n, known in enumerate(categories) if known == [""]]:
-            warnings.warn(f"Left out, as text that never recurs: {listing(names)}.", stacklevel=2)
+            warnings.warn(f"Left out, as text that never recurs: {listed(names)}.", stacklevel=2)
         gaps = ~empty & moments.gaps
         flat_means = np.array([mean for column in means for mean in column], np.float32)
         return Encoder(self.names, self.named, categories, offset, gain, gaps, flat_means)

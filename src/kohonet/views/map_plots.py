@@ -11,7 +11,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 
 from kohonet.analysis.atlas import Classes, tally
 from kohonet.layers.grid import Grid
-from kohonet.tables.table import listing
+from kohonet.tables.names import listed
 from kohonet.views import layout
 from kohonet.views.drawing import add_legend, axes, literal
 
@@ -74,7 +74,7 @@ def plot_components(som: Any, columns: Any = None, ax: Any = None) -> list[Axes]
         figure = plt.figure(figsize=size, layout="constrained")
         ax = [figure.add_subplot(down, across, place + 1) for place in range(len(features))]
     if len(panels := np.ravel(ax)) < len(features):
-        wanted = listing([names[feature] for feature in features])
+        wanted = listed([names[feature] for feature in features])
         raise ValueError(f"Each of {wanted} needs its own axes; name one, or give more axes.")
     return [
         plot_cells(som, prototypes[:, feature], panel, title=names[feature])
@@ -138,7 +138,7 @@ def _features(encoder: Any, column: str | int) -> Sequence[int]:
     elif column in encoder.feature_names:
         return [encoder.feature_names.index(column)]
     if column not in range(len(encoder.columns)):
-        raise ValueError(f"The map has no column {column!r}; it has {listing(encoder.columns)}.")
+        raise ValueError(f"The map has no column {column!r}; it has {listed(encoder.columns)}.")
     return np.flatnonzero(encoder.sources == column).tolist()
 
 

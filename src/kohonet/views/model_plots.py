@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from kohonet.analysis.atlas import Classes, tally
-from kohonet.tables.table import listing
+from kohonet.tables.names import listed
 from kohonet.views.drawing import add_legend, axes, literal, unframe
 from kohonet.views.layout import INK, PALETTE
 
@@ -64,7 +64,7 @@ def plot_decision_regions(
     pair = numbers[:2] if columns is None else columns
     pair = [frame.columns[c] if c in range(frame.shape[1]) else c for c in pair]
     if len(set(pair)) != 2 or not set(pair) <= set(numbers):
-        raise ValueError(f"Decision regions need two number columns; there are {listing(numbers)}.")
+        raise ValueError(f"Decision regions need two number columns; there are {listed(numbers)}.")
 
     points = frame[pair].astype(float).to_numpy()
     low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)

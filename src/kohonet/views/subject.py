@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kohonet.tables.table import as_tabular, column_names, listing
+from kohonet.tables.names import listed
+from kohonet.tables.table import as_tabular, column_names
 from kohonet.training.sources import is_in_memory, read_weights
 
 MOST_REVEALED = 40  # columns
@@ -83,7 +84,7 @@ class Subject:
     def _columns(self, names: Any) -> pd.DataFrame:
         names = [str(name) for name in names]
         if absent := [name for name in names if name not in self._table]:
-            raise ValueError(f"The table has no such column: {listing(absent)}.")
+            raise ValueError(f"The table has no such column: {listed(absent)}.")
         return self._table[names]
 
     def _kept(self, rows: Any, what: str) -> Any:
