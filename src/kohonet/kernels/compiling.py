@@ -9,7 +9,7 @@ from typing import Any
 
 import numba
 
-_OPTIONS = {
+_OPTIONS: dict[str, Any] = {
     "nogil": True,
     "error_model": "numpy",
     # Full fastmath would make `isnan` false, and NaN marks an empty cell.
@@ -35,4 +35,5 @@ def subroutine(function: Callable[..., Any]) -> Any:
     Without a Python wrapper it compiles sooner. Without Numba's runtime it counts no references,
     which LLVM sometimes leaves in an inner loop, at ten times the cost.
     """
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, _nrt=False, **_OPTIONS)(function)
+    options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True, "_nrt": False}
+    return numba.njit(**options)(function)

@@ -45,7 +45,7 @@ def learn_from_every_row(
 
     solutions = np.array([problem.solution for problem in problems], float)
     residuals = -gradient(solutions, labelled=True)
-    directions, previous = np.zeros_like(solutions), np.inf
+    directions, previous = np.zeros_like(solutions), np.array(np.inf)
     for _ in range(N_STEPS):
         steepest = np.array(list(map(solve_factored, factors, residuals)), float)
         progress = _dots(residuals, steepest)
