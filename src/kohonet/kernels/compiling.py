@@ -35,5 +35,5 @@ def subroutine(function: Callable[..., Any]) -> Any:
     Without a Python wrapper it compiles sooner. Without Numba's runtime it counts no references,
     which LLVM sometimes leaves in an inner loop, at ten times the cost.
     """
-    options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True, "_nrt": False}
-    return numba.njit(**options)(function)
+    options: dict[str, Any] = {"no_cpython_wrapper": True, "forceinline": True, "_nrt": False}
+    return numba.njit(**options, **_OPTIONS)(function)
