@@ -43,7 +43,7 @@ def measures(frame: pd.DataFrame, text_columns: list[str] | None = None) -> Iter
     for name, cells in frame.items():
         is_text = None if text_columns is None else [0] * (name in text_columns)
         table = Table.read(cells.to_frame(), [name], is_text)
-        values = table.values[0].astype(float)
+        values = table.columns[0].astype(float)
         filled = values[~np.isnan(values)]
         if len(filled) < FEWEST_ROWS or filled.min() == filled.max():
             continue

@@ -26,7 +26,7 @@ def summarize_cells(winners: np.ndarray, n_cells: int, values: Any, weights: Any
     names = ["value"] if single and not getattr(values, "name", None) else column_names(frame)
     table, weights = Table.read(frame, names), read_weights(weights, len(winners))
     summary = {}
-    for position, (name, cells) in enumerate(zip(names, table.values, strict=True)):
+    for position, (name, cells) in enumerate(zip(names, table.columns, strict=True)):
         filled = ~np.isnan(cells)
         cell, weight, cells = winners[filled], weights[filled], cells[filled]
         mass = np.bincount(cell, weight, n_cells).astype(float)

@@ -11,6 +11,7 @@ costs a rounding error of 1e-7 of the rows' own lengths, so they should be centr
 import numpy as np
 
 from kohonet.kernels.compiling import kernel
+from kohonet.kernels.matmul import matmul
 from kohonet.kernels.vectors import LANES, exp, fma, load, maximum, splat, store, total, where_less
 
 PANEL = 2 * LANES
@@ -108,6 +109,60 @@ def weigh(activations: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None
                 (row3, even3, odd3),
             ):
                 out[row, even], out[row, odd] = total(evens), total(odds)
+
+
+@kernel
+def score(
+    rows: np.ndarray,
+    sums: np.ndarray,
+    panels: np.ndarray,
+    manhattan: bool,
+    weights: np.ndarray,
+    buffer: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Activate and weigh as many rows at a time as `buffer` holds.
+
+    The loop is here because threads that come back to Python this often wait on the GIL.
+    """
+    for start in range(0, len(rows), len(buffer)):
+        stop = start + len(buffer)
+        activate(rows[start:stop], sums[start:stop], panels, manhattan, buffer)
+        weigh(buffer, weights, out[start:stop])
+
+
+@kernel
+def add_error_gradient(
+    rows: np.ndarray,
+    sums: np.ndarray,
+    panels: np.ndarray,
+    manhattan: bool,
+    weights: np.ndarray,
+    buffer: np.ndarray,
+    row_weights: np.ndarray,
+    misses: np.ndarray,
+    gradient: np.ndarray,
+) -> None:
+    """Add the scores to `misses`, weigh them by row, and add `misses.T @ activations` up."""
+    scores, product = np.empty((len(buffer), len(weights)), np.float32), np.empty_like(gradient)
+    for start in range(0, len(rows), len(buffer)):
+        stop = min(start + len(buffer), len(rows))
+        score(
+            rows[start:stop],
+            sums[start:stop],
+            panels,
+            manhattan,
+            weights,
+            buffer,
+            scores[: stop - start],
+        )
+        for row in range(start, stop):
+            for label in range(len(weights)):
+                misses[row, label] += scores[row - start, label]
+                misses[row, label] *= row_weights[row]
+        matmul(misses[start:stop].T, buffer[: stop - start], product)
+        for at in range(0, gradient.size, LANES):
+            store(gradient, at, load(gradient, at) + load(product, at))
 
 
 @kernel

@@ -41,17 +41,20 @@ _FLOATS, _INTS = ir.VectorType(_FLOAT, LANES), ir.VectorType(_INT, LANES)
 
 
 class Vector(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name=f"float32x{LANES}")
+    def __init__(self, element: Any) -> None:
+        self.element = element
+        super().__init__(name=f"{element}x{LANES}")
 
 
-vector = Vector()
+vector = Vector(types.float32)
 
 
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _FLOATS)
+        super().__init__(
+            manager, numba_type, ir.VectorType(manager[numba_type.element].get_value_type(), LANES)
+        )
 
 
 def _operation(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -68,7 +71,7 @@ def _operation(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], 
             arguments = [
                 context.make_array(actual)(context, builder, value).data
                 if wanted is types.Array
-                else context.cast(builder, value, actual, wanted)
+                else context.cast(builder, value, actual, actual if wanted is vector else wanted)
                 for wanted, actual, value in given
             ]
             emitted = emit(builder, *arguments)
@@ -80,7 +83,10 @@ def _operation(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], 
                 array.dtype != types.float32 or array.layout != "C" for array in arrays
             ):
                 return None
-            return result(types.StarArgTuple.from_types(actual)), generate
+            own = next((kind for kind in actual if isinstance(kind, Vector)), vector)
+            return (own if result is vector else result)(
+                types.StarArgTuple.from_types(actual)
+            ), generate
 
         typed.__name__ = typed.__qualname__ = emit.__name__
         return intrinsic(typed)
@@ -105,7 +111,7 @@ def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.Constant(_INTS, lanes))
 
 
-def _splat(builder: Any, value: Any) -> Any:
+def broadcast(builder: Any, value: Any) -> Any:
     empty = ir.Constant(ir.VectorType(value.type, LANES), ir.Undefined)
     return _shuffle(builder, builder.insert_element(empty, value, _INT(0)), empty, [0] * LANES)
 
@@ -114,8 +120,15 @@ def _address(builder: Any, array: Any, position: Any) -> Any:
     return builder.bitcast(builder.gep(array, [position]), _FLOATS.as_pointer())
 
 
-def _first_lanes(builder: Any, count: Any) -> Any:
-    return builder.icmp_signed("<", ir.Constant(_INTS, list(range(LANES))), _splat(builder, count))
+def masked(builder: Any, action: str, address: Any, count: Any, value: Any) -> Any:
+    """Store the first `count` lanes of `value`, or load them into it."""
+    lanes = ir.Constant(_INTS, list(range(LANES)))
+    mask = builder.icmp_signed("<", lanes, broadcast(builder, count))
+    name = f"llvm.masked.{action}.v{LANES}{value.type.element.intrinsic_name}.p0"
+    place = builder.bitcast(address, value.type.as_pointer()), _INT(4), mask
+    if action == "load":
+        return _call(builder, name, value.type, *place, value)
+    return _call(builder, name, ir.VoidType(), value, *place)
 
 
 def _where_less(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
@@ -123,12 +136,10 @@ def _where_less(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) 
 
 
 def _load_first(builder: Any, array: Any, position: Any, count: Any) -> Any:
-    address, mask = _address(builder, array, position), _first_lanes(builder, count)
-    name = f"llvm.masked.load.v{LANES}f32.p0"
-    return _call(builder, name, _FLOATS, address, _INT(4), mask, _floats(0))
+    return masked(builder, "load", builder.gep(array, [position]), count, _floats(0))
 
 
-splat = _operation(vector, types.float32)(_splat)
+splat = _operation(vector, types.float32)(broadcast)
 # where_less(left, right, then, otherwise): a NaN on either side gives `otherwise`.
 where_less = _operation(vector, vector, vector, vector, vector)(_where_less)
 # load_first(array, position, count): lanes from `count` on are zero, and their memory is not read.
@@ -147,9 +158,7 @@ def store(builder: Any, array: Any, position: Any, value: Any) -> None:
 
 @_operation(types.void, types.Array, types.intp, types.int32, vector)
 def store_first(builder: Any, array: Any, position: Any, count: Any, value: Any) -> None:
-    address, mask = _address(builder, array, position), _first_lanes(builder, count)
-    name = f"llvm.masked.store.v{LANES}f32.p0"
-    _call(builder, name, ir.VoidType(), value, address, _INT(4), mask)
+    masked(builder, "store", builder.gep(array, [position]), count, value)
 
 
 @_operation(vector, vector, vector, vector)
@@ -268,17 +277,21 @@ def four_totals(builder: Any, first: Any, second: Any, third: Any, fourth: Any) 
     return value
 
 
+def ask_for(builder: Any, address: Any) -> None:
+    address = builder.bitcast(address, ir.IntType(8).as_pointer())
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT(0), _INT(3), _INT(1))
+
+
 @_operation(types.void, types.Array, types.intp)
 def prefetch(builder: Any, array: Any, position: Any) -> None:
     """Ask for a cache line that will soon be read."""
-    address = builder.bitcast(builder.gep(array, [position]), ir.IntType(8).as_pointer())
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT(0), _INT(3), _INT(1))
+    ask_for(builder, builder.gep(array, [position]))
 
 
 def _define_operator(python_operator: Any, instruction: str) -> None:
     @type_callable(python_operator)
     def typed(context: Any) -> Any:
-        return lambda left, right: vector if left == right == vector else None
+        return lambda left, right: left if left == right and isinstance(left, Vector) else None
 
     @lower_builtin(python_operator, Vector, Vector)
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -30,8 +30,9 @@ from kohonet.kernels.vectors import (
 
 TILE = 2 * LANES
 EXPANDED, SQUARED, ABSOLUTE = 0, 1, 2
-# As shares of |x|^2: below these, the expansion may misorder two scores or misjudge a distance.
-CLOSE_CALL, CLOSE_ROW = 1e-6, 1e-5
+# As shares of |x|^2: below these, the expansion may misorder two scores, or misjudge a tile's
+# distances as a whole. One row that sits on its prototype may get 5e-4 |x| in place of 0.
+CLOSE_CALL, CLOSE_ROWS = 1e-6, 1e-5
 
 Vector = Any  # exists only inside kernels
 Four = tuple[Vector, Vector, Vector, Vector]
@@ -165,12 +166,13 @@ def search(
                     store(tile, at, where_less(values, splat(np.inf), values, zero))
                     store(tile, filled + at, where_less(values, splat(np.inf), one, zero))
             low, high = _scan(tile, prototypes, starts, way, ranked)
-            doubts = zero
+            doubts = slack = zero
             for at, leaders, norms in ((first, low, low_norms), (first + LANES, high, high_norms)):
                 distance, second, winner, runner_up = leaders
                 if way == EXPANDED:
                     margin, distance = second - distance, fma(distance, splat(2), norms)
-                    doubts = where_less(distance, norms * splat(CLOSE_ROW), one, doubts)
+                    distance = maximum(distance, zero)
+                    slack += distance - norms * splat(CLOSE_ROWS)
                     if exact:
                         limit = (norms + distance) * splat(CLOSE_CALL)
                         doubts = where_less(margin, limit, one, doubts)
@@ -178,7 +180,7 @@ def search(
                 store_first(found, at, n_rows - at, winner)
                 store_first(found, n_rows + at, n_rows - at, distance)
                 store_first(found, 2 * n_rows + at, n_rows - at, runner_up)
-            if total(doubts) == 0:
+            if total(doubts) == 0 and total(slack) >= 0:
                 break
             way = SQUARED
 

@@ -88,7 +88,7 @@ class Encoder:
     def encode(self, table: Table, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
         cells = table.take(rows)
         features = np.empty(cells.shape, np.float32)
-        if not rescale(cells, self.offset, self.gain, features):
+        if not rescale(cells, np.array([self.offset, self.gain]), features):
             raise infinity_error(self.columns, np.isinf(cells).any(axis=0))
         if not self.gain.all():
             features[:, self.gain == 0] = 0

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from kohonet.kernels.radial import PANEL, activate, sum_signs, weigh
+from kohonet.kernels.radial import PANEL, activate, add_error_gradient, score, sum_signs
 from kohonet.kernels.vectors import aligned_zeros
 from kohonet.layers.base import Layer
 from kohonet.layers.dense import Dense
 
-CACHED_ACTIVATIONS = 1 << 17  # as many as are held at once, so that they stay in the cache
+CACHED_ACTIVATIONS = 1 << 16  # as many as are held at once, so that they stay in the cache
 
 
 @dataclass
@@ -35,6 +35,10 @@ class Radial(Layer):
     def n_weights(self) -> int:
         return self.prototypes.size + self.metric.size + self.weights.size
 
+    @property
+    def width(self) -> int:
+        return 4 * self.prototypes.shape[1] + len(self.weights)
+
     def place(self, points: np.ndarray) -> np.ndarray:
         """Into the space where the learned metric is plain distance."""
         if points.shape[1] != len(self.metric):  # kernels check no bounds
@@ -45,13 +49,12 @@ class Radial(Layer):
 
     def activations(self, inputs: np.ndarray) -> np.ndarray:
         activations = aligned_zeros(len(inputs), self._stride)
-        self._activate(self.place(inputs), activations)
+        activate(*self._operands(self.place(inputs)), activations)
         return activations[:, : self.n_neurons]
 
     def forward(self, inputs: np.ndarray) -> np.ndarray:
         scores = np.empty((len(inputs), len(self.weights)), np.float32)
-        for run, activations in self._runs(self.place(inputs)):
-            weigh(activations, self._weights, scores[run])
+        score(*self._operands(self.place(inputs)), self._weights, self._buffer(inputs), scores)
         return scores
 
     def backward(self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray) -> np.ndarray:
@@ -71,25 +74,25 @@ class Radial(Layer):
         self, inputs: np.ndarray, offsets: np.ndarray, row_weights: np.ndarray
     ) -> np.ndarray:
         """Of `sum(row_weights * (outputs + offsets)^2) / 2`, by the weights and then a bias."""
-        misses = np.empty(offsets.shape, np.float32)
-        by_weights = np.zeros_like(self._weights)
-        for run, activations in self._runs(self.place(inputs)):
-            weigh(activations, self._weights, misses[run])
-            misses[run] = (misses[run] + offsets[run]) * row_weights[run, None]
-            by_weights += misses[run].T @ activations
+        misses, by_weights = offsets.astype(np.float32, "C"), np.zeros_like(self._weights)
+        operands = *self._operands(self.place(inputs)), self._weights, self._buffer(inputs)
+        add_error_gradient(*operands, row_weights, misses, by_weights)
         return np.column_stack([by_weights[:, : self.n_neurons], misses.sum(axis=0)])
 
     def _runs(self, rows: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """A few placed rows at a time, with their activations in a buffer that is used again."""
-        step = max(4, CACHED_ACTIVATIONS // self._stride // 4 * 4)
-        buffer = aligned_zeros(min(step, len(rows)), self._stride)
-        for start in range(0, len(rows), step):
-            run = slice(start, start + step)
-            self._activate(rows[run], buffer)
+        buffer = self._buffer(rows)
+        for start in range(0, len(rows), len(buffer)):
+            run = slice(start, start + len(buffer))
+            activate(*self._operands(rows[run]), buffer)
             yield run, buffer[: len(rows) - start]
 
-    def _activate(self, rows: np.ndarray, out: np.ndarray) -> None:
-        activate(rows, np.einsum("ij->i", rows), self._panels, self.manhattan, out)
+    def _buffer(self, rows: np.ndarray) -> np.ndarray:
+        most = max(4, CACHED_ACTIVATIONS // self._stride // 4 * 4)
+        return aligned_zeros(min(most, max(1, len(rows))), self._stride)
+
+    def _operands(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
+        return rows, np.einsum("ij->i", rows), self._panels, self.manhattan
 
     @property
     def _stride(self) -> int:

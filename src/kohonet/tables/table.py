@@ -29,6 +29,8 @@ class Table:
         if isinstance(data, pd.DataFrame) and len(data) <= FEW_ROWS and text_columns is not None:
             with suppress(TypeError, ValueError):  # dates and stray words need the long way
                 return cls._of_few(data, names, list(text_columns))
+        if isinstance(data, pd.DataFrame) and not text_columns and _is_one_matrix(data):
+            data = data.to_numpy()
         if isinstance(data, np.ndarray):
             if data.dtype.kind in "biuf" and not text_columns:
                 return cls(names, data, {})
@@ -54,16 +56,22 @@ class Table:
         texts = [list(map(spelling, column)) for column in words.T.tolist()]
         return cls(names, list(cells.astype(float).T), dict(zip(text_columns, texts, strict=True)))
 
+    @property
+    def columns(self) -> np.ndarray | list[np.ndarray]:
+        return self.values.T if isinstance(self.values, np.ndarray) else self.values
+
     def __len__(self) -> int:
-        return len(self.values if isinstance(self.values, np.ndarray) else self.values[0])
+        return len(self.columns[0])
 
     def take(self, rows: slice | np.ndarray) -> np.ndarray:
-        """Some rows as a contiguous float matrix, read-only so that kernels compile one variant."""
-        if isinstance(self.values, np.ndarray):
-            block = self.values[rows] if isinstance(rows, slice) else self.values.take(rows, 0)
-        else:
+        """Some rows as a float matrix, read-only so that kernels compile fewer variants."""
+        if isinstance(self.values, list):
             block = np.array([column[rows] for column in self.values], np.float64).T
-        block = np.ascontiguousarray(block, np.float32 if block.dtype == np.float32 else np.float64)
+        elif self.values.flags.c_contiguous and not isinstance(rows, slice):
+            block = self.values.take(rows, axis=0)  # faster, but it copies other layouts whole
+        else:
+            block = self.values[rows]
+        block = np.asarray(block, np.float32 if block.dtype == np.float32 else np.float64)
         block = block.view()
         block.flags.writeable = False
         return block
@@ -106,6 +114,13 @@ def column_names(data: pd.DataFrame | np.ndarray) -> list[str]:
 def has_names(data: Any) -> bool:
     """As in scikit-learn, only text counts as a column's name."""
     return isinstance(data, pd.DataFrame) and any(isinstance(name, str) for name in data.columns)
+
+
+def _is_one_matrix(frame: pd.DataFrame) -> bool:
+    """Whether pandas holds the frame as one block of numbers, which it hands out without a copy."""
+    head = frame[:1]
+    cells = head.to_numpy()
+    return cells.dtype.kind == "f" and np.may_share_memory(cells, head.to_numpy())
 
 
 def _is_text(cells: pd.Series, name: str) -> bool:

@@ -35,17 +35,11 @@ class Moments:
 
     @classmethod
     def of(cls, cells: np.ndarray, weights: np.ndarray) -> Self:
-        if not weights.all():
-            cells, weights = cells[weights > 0], weights[weights > 0]
-        # Summing about a value of the column keeps the squares from cancelling.
-        origin = np.fmax.reduce(cells[:16], axis=0, initial=-np.inf).astype(np.float64)
-        late = origin == -np.inf
-        origin[late] = np.fmax.reduce(cells[:, late], axis=0, initial=-np.inf)
-        origin[~np.isfinite(origin)] = 0
-        sums = np.zeros((6, cells.shape[1]))
-        sums[3], sums[4] = np.inf, -np.inf
-        add_moments(cells, weights, origin, sums)
-        weight, first, second, low, high, gaps = sums
+        sums = np.zeros((7, cells.shape[1]))
+        sums[1], sums[4], sums[5] = np.inf, np.inf, -np.inf
+        add_moments(cells, weights, sums)
+        weight, origin, first, second, low, high, gaps = sums
+        origin[weight == 0] = 0
         with np.errstate(all="ignore"):  # infinite cells are refused later, by name
             shift = first / np.maximum(weight, 1e-300)
             return cls(weight, origin + shift, second - first * shift, low, high, gaps > 0)
@@ -82,7 +76,7 @@ class Summary:
         moments = in_parallel(lambda rows: Moments.of(table.take(rows), weights[rows]), runs)
         counted = weights > 0
         texts = {
-            column: _tally(np.nan_to_num(table.values[column], nan=-1), spellings, counted)
+            column: _tally(np.nan_to_num(table.columns[column], nan=-1), spellings, counted)
             for column, spellings in table.texts.items()
         }
         labels = part.distinct_labels.tolist()

@@ -8,11 +8,11 @@ import math
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
+from contextvars import Context, ContextVar
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
@@ -50,6 +50,8 @@ class _SerialBlas:
 
 
 _serial_blas = _SerialBlas()
+_SPENT: Future[Any] = Future()  # stands in for a result that need no longer be held
+_SPENT.set_result(None)
 _usable_cores = cache(cpu_count)
 
 
@@ -85,7 +87,25 @@ def in_parallel(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterat
     """Each task's result, in order."""
     if len(tasks) < 2 or _n_threads.get() < 2:
         return map(work, tasks)
-    return _pool(_n_threads.get(), os.getpid()).map(work, tasks)
+    return _with_helpers(_pool(_n_threads.get() - 1, os.getpid()), work, tasks)
+
+
+def _with_helpers(
+    pool: ThreadPoolExecutor, work: Callable[[Task], Result], tasks: Sequence[Task]
+) -> Iterator[Result]:
+    """The caller works too, on any task not yet begun: a sleeping thread takes long to wake."""
+    futures: list[Future[Result]] = [Future(), *(pool.submit(work, task) for task in tasks[1:])]
+    unclaimed = (number for number in range(len(tasks)) if futures[number].cancel())
+    try:
+        for turn in range(len(tasks)):
+            while not futures[turn].done() and (number := next(unclaimed, None)) is not None:
+                futures[number] = Future()
+                futures[number].set_result(Context().run(work, tasks[number]))
+            yield futures[turn].result()
+            futures[turn] = _SPENT
+    finally:
+        for future in futures:
+            future.cancel()
 
 
 def blocks(n_rows: int, cost: float, width: int = 1) -> list[slice]:
