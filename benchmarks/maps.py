@@ -130,7 +130,7 @@ def against_minisom(n_rows, n_features, algorithm, n_epochs, side=25):
         return peer.get_weights().reshape(-1, n_features)
 
     peer_seconds, peer = timed(peer_fit, repeats=2)
-    model = our_map(side, algorithm=algorithm, max_epochs=n_epochs, sigma_end=side / 12).fit(X)
+    model = our_map(side, algorithm=algorithm, max_epochs=n_epochs, sigma_end=side / 14).fit(X)
     seconds = timed(lambda: model.fit(X))[0]
     (qe, te), (peer_qe, peer_te) = errors(X, model.prototypes_, side), errors(X, peer, side)
     return {

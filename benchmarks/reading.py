@@ -1,19 +1,15 @@
-"""Reading a clean CSV beside pyarrow, and how long the command line keeps its user waiting.
+"""Reading a clean CSV beside pyarrow.
 
 python benchmarks/reading.py [--megabytes 500]
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-from sklearn.datasets import load_iris
 from timing import print_table, timed
 
 import kohonet
@@ -51,27 +47,6 @@ def reading(folder, megabytes):
         }
 
 
-def waiting(folder):
-    def seconds(*arguments, repeats=5, **variables):
-        command, environment = [sys.executable, *arguments], os.environ | variables
-        settings = {"cwd": folder, "env": environment, "check": True, "capture_output": True}
-        return timed(lambda: subprocess.run(command, **settings), repeats, budget=8)[0]
-
-    load_iris(as_frame=True).frame.to_csv(folder / "iris.csv", index=False)
-    fit = "-m kohonet fit iris.csv -o iris.model"
-    cache = {"NUMBA_CACHE_DIR": str(folder / "compiled")}
-    yardstick = seconds("-c", "import sklearn.ensemble, pandas")
-    for what, command, repeats in [
-        ("`import sklearn.ensemble, pandas`", None, 0),
-        ("The first `fit`, which compiles", fit, 1),
-        ("`fit` on iris", fit, 5),
-        ("`predict` on iris", "-m kohonet predict iris.model iris.csv", 5),
-        ("`--help`", "-m kohonet --help", 5),
-    ]:
-        taken = seconds(*command.split(), repeats=repeats, **cache) if command else yardstick
-        yield {"Command": what, "Seconds": taken, "Times the import": taken / yardstick}
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", help="not needed: the files are generated")
@@ -79,4 +54,3 @@ if __name__ == "__main__":
     megabytes = parser.parse_args().megabytes
     with tempfile.TemporaryDirectory() as scratch:
         print_table(f"A clean CSV of {megabytes} MB", reading(Path(scratch), megabytes))
-        print_table("Waiting for the command line", waiting(Path(scratch)))

@@ -173,3 +173,15 @@ def test_groups_may_name_a_column():
     rows = Rows.survey(open_source(FRAME, groups="wet"), None, np.random.default_rng(0))
     assert rows.encoder.columns == ["depth", "rock"]
     assert rows.all().groups.tolist() == [0, 1, 1, 0]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    "laid_out",
+    [np.array, np.asfortranarray, pd.DataFrame, lambda X: np.repeat(X[::-1], 2, 1)[::-1, ::2]],
+)
+def test_any_layout_is_scaled_as_numpy_scales_it(laid_out, dtype):
+    X = (np.random.default_rng(0).normal(size=(101, 19)) + 1000).astype(dtype)
+    X[:40, 17] = X[::3, 2] = np.nan
+    expected = (X - np.nanmean(X, axis=0, dtype=float)) / np.nanstd(X.astype(float), axis=0)
+    np.testing.assert_allclose(survey(laid_out(X)).all().features, expected, atol=1e-6)

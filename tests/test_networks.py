@@ -23,7 +23,8 @@ from kohonet.layers.grid import Grid
 from kohonet.layers.kohonen import Kohonen
 from kohonet.training import sizes
 from kohonet.training.composite import composite_start
-from kohonet.training.kohonen import Cells, Trained
+from kohonet.training.epochs import Cells
+from kohonet.training.kohonen import Trained
 
 # With the paper's neurons on iris and on wine.
 NETWORKS = {

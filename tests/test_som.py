@@ -188,7 +188,7 @@ def test_impute_fills_text_and_keeps_other_columns(kind):
 def test_wholly_empty_columns_are_named_and_left_out():
     X = pd.DataFrame(clusters(44, 5000)[0]).add_prefix("gene")
     X.loc[:, ["gene7", "gene4000"]] = np.nan
-    with pytest.warns(UserWarning, match="'gene7', 'gene4000'"):
+    with pytest.warns(UserWarning, match="'gene7' and 'gene4000'"):
         model = som().fit(X)
     assert len(set(model.predict(X))) > 5
     np.testing.assert_array_equal(model.predict(X.fillna(1e6)), model.predict(X))

@@ -4,6 +4,7 @@ import os
 import platform
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from kohonet.kernels.compiling import kernel
 from kohonet.kernels.vectors import LANES, exp, load, store
 from kohonet.layers.grid import Grid
 from kohonet.layers.kohonen import Kohonen
+from kohonet.training.epochs import Epochs
 from kohonet.training.kohonen import train_kohonen
 from kohonet.training.rows import Batch
 from kohonet.training.schedule import Schedule
@@ -53,7 +55,7 @@ def test_search_agrees_with_float64(n_rows, width, n_neurons, metric, blank):
     np.testing.assert_allclose(expected[own, winners], nearest[:, 0], atol=1e-6)
     np.testing.assert_allclose(expected[own, runners_up], nearest[:, 1], atol=1e-5)
     assert (winners != runners_up).all()
-    np.testing.assert_allclose(distances, nearest[:, 0], rtol=1e-2, atol=1e-5)
+    np.testing.assert_allclose(distances**2, nearest[:, 0] ** 2, rtol=1e-5, atol=1e-6 * width)
     np.testing.assert_allclose(layer.forward(rows), expected, rtol=1e-5, atol=1e-5)
 
 
@@ -100,6 +102,21 @@ def test_a_batch_epoch_is_the_neighbourhoods_weighted_mean(grid, blank):
     np.testing.assert_allclose(trained.layer.prototypes, expected, atol=1e-5)
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
+def test_a_teams_epochs_equal_the_block_runners(metric):
+    rng, grid = np.random.default_rng(0), Grid(6, 9, hexagonal=True)
+    batch = as_batch(rng.standard_normal((700, 16), np.float32), rng.random(700))
+    layer = Kohonen(batch.features[:54].copy(), metric, rng.random(16, np.float32))
+    epochs, sigmas = Epochs(grid.squared_steps(), gaps=False), np.array([2.0, 1.0, 0.0])
+
+    together, errors, _ = epochs.on_runs(batch, layer, np.array([[100, 555]] * 3), sigmas)
+
+    for sigma, error in zip(sigmas, errors, strict=True):
+        layer, cells = epochs.on_all(batch[100:655], layer, sigma)
+        assert error == pytest.approx(cells.distance / cells.weight, rel=1e-4)
+    np.testing.assert_allclose(together.prototypes, layer.prototypes, atol=1e-5)
+
+
 @pytest.mark.parametrize("algorithm", ["wtm", "wta"])
 def test_online_rules_match_a_plain_loop_that_uses_each_row_once(algorithm):
     rng, grid = np.random.default_rng(0), Grid(5, 7, hexagonal=True)
@@ -140,6 +157,7 @@ def test_exp_keeps_five_digits():
 @pytest.mark.parametrize("processor", ["haswell", "generic"])
 def test_kernels_are_right_without_avx512(processor):
     environment = os.environ | {"NUMBA_CPU_NAME": processor, "NUMBA_CPU_FEATURES": ""}
-    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "not avx512"]
+    encoder_tests = Path(__file__).with_name("test_encoder.py")
+    command = [sys.executable, "-m", "pytest", "-q", __file__, encoder_tests, "-k", "not avx512"]
     run = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout

@@ -23,7 +23,8 @@ from kohonet.training.sizes import choose_size
 from kohonet.training.skew import straighten
 from kohonet.training.starts import principal_start, sampled_start, uniform_start
 
-STEP_ROWS, FEWEST_STEPS, FEWEST_EPOCHS = 200, 200, 20
+STEP_ROWS, FEWEST_STEPS, USUAL_EPOCHS, FEWEST_EPOCHS = 200, 200, 20, 5
+LONG_TABLE = 12_000  # rows; beyond this, epochs fall as the prototypes grow, so time stays linear
 RATES = {"adam": 0.1, "sgd": 1.0, "lbfgs": 1.0}  # of the perceptron's own stage
 DENSITIES = {True: 0.3, False: 0.8}  # by `refine`: prototypes that labels never move must be more
 PROTOTYPES = whole(1, LONGEST_SIDE)
@@ -152,7 +153,8 @@ class StagedClassifier(PrototypeClassifier):
         n_steps = ceil(len(labelled) / STEP_ROWS)  # in an epoch
         n_epochs = self.max_epochs
         if isinstance(n_epochs, str):
-            n_epochs = max(FEWEST_EPOCHS, FEWEST_STEPS // n_steps)
+            usual = round(USUAL_EPOCHS * min(1, LONG_TABLE / len(labelled)) ** 0.5)
+            n_epochs = max(usual, FEWEST_EPOCHS, FEWEST_STEPS // n_steps)
         size = ceil(len(labelled) / n_steps)
         return Descent("adam", n_epochs, batch_size=size, patience=n_epochs + 1, anneal=True)
 

@@ -12,11 +12,12 @@ from numba.extending import intrinsic
 
 from kohonet.kernels.vectors import LANES, Vector, ask_for, broadcast, masked
 
+_operation: Any = intrinsic  # its stubs count the typing context among the arguments
 doubles = Vector(types.float64)
 _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
 
 
-@intrinsic
+@_operation
 def splat_double(typing_context: Any, value: Any) -> Any:
     return doubles(types.float64), lambda context, builder, _, values: broadcast(builder, values[0])
 
@@ -35,7 +36,7 @@ def _cells(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any
     return address, builder.trunc(left, ir.IntType(32))
 
 
-@intrinsic
+@_operation
 def load_row(typing_context: Any, matrix: Any, row: Any, column: Any) -> Any:
     """Cells from `column` on, of either float type, in any layout. Spare lanes mean nothing."""
 
@@ -52,7 +53,7 @@ def load_row(typing_context: Any, matrix: Any, row: Any, column: Any) -> Any:
     return doubles(matrix, types.intp, types.intp), generate
 
 
-@intrinsic
+@_operation
 def prefetch_row(typing_context: Any, matrix: Any, row: Any, column: Any) -> Any:
     """Ask for cells that `load_row` will soon read. They need not exist."""
 
@@ -66,7 +67,7 @@ def prefetch_row(typing_context: Any, matrix: Any, row: Any, column: Any) -> Any
     return types.void(matrix, types.intp, types.intp), generate
 
 
-@intrinsic
+@_operation
 def store_row(typing_context: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
     """As many lanes as the row has room for, rounded to the contiguous matrix's type."""
 

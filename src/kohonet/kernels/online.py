@@ -1,8 +1,10 @@
 """Kohonen's row-by-row rule, vectorised across neurons."""
 
+from typing import Any
+
 import numpy as np
 
-from kohonet.kernels.compiling import kernel
+from kohonet.kernels.compiling import kernel, subroutine
 from kohonet.kernels.vectors import (
     LANES,
     absolute,
@@ -17,6 +19,13 @@ from kohonet.kernels.vectors import (
 )
 
 NEGLIGIBLE_PULL = 1e-4  # as a share of the winner's
+TOGETHER = 4  # bundles whose distances are summed side by side; the layer is padded to that
+
+
+@subroutine
+def _add_gap(summed: Any, weight: Any, stretch: Any, negated: Any, manhattan: bool) -> Any:
+    gap = fma(weight, stretch, negated)
+    return summed + absolute(gap) if manhattan else fma(gap, gap, summed)
 
 
 @kernel
@@ -43,17 +52,22 @@ def learn_rows(
     leaders = np.empty((2, LANES), np.float32)
     for row in range(len(rows)):
         best, best_bundle = splat(np.inf), splat(0)
-        for bundle in range(n_bundles):
-            tired = load(fatigue, bundle * LANES)
-            store(fatigue, bundle * LANES, tired - splat(1))
-            score = where_less(tired, splat(1), splat(0), splat(np.inf))
+        for first in range(0, n_bundles, TOGETHER):
+            sum0 = sum1 = sum2 = sum3 = splat(0)
             for j in range(width):
                 if not np.isnan(rows[row, j]):
-                    gap = load(bundles, (bundle * width + j) * LANES) - splat(rows[row, j])
-                    gap = absolute(gap * splat(stretch[j]))
-                    score = fma(gap, splat(1) if manhattan else gap, score)
-            best_bundle = where_less(score, best, splat(bundle), best_bundle)
-            best = minimum(score, best)
+                    at, step = (first * width + j) * LANES, width * LANES
+                    term = splat(stretch[j]), splat(-stretch[j] * rows[row, j]), manhattan
+                    sum0 = _add_gap(sum0, load(bundles, at), *term)
+                    sum1 = _add_gap(sum1, load(bundles, at + step), *term)
+                    sum2 = _add_gap(sum2, load(bundles, at + 2 * step), *term)
+                    sum3 = _add_gap(sum3, load(bundles, at + 3 * step), *term)
+            for bundle, score in enumerate((sum0, sum1, sum2, sum3), first):
+                tired = load(fatigue, bundle * LANES)
+                store(fatigue, bundle * LANES, tired - splat(1))
+                score = where_less(tired, splat(1), score, splat(np.inf))
+                best_bundle = where_less(score, best, splat(bundle), best_bundle)
+                best = minimum(score, best)
         store(leaders, 0, best)
         store(leaders, LANES, best_bundle)
         lane = 0

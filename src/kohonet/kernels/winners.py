@@ -125,16 +125,18 @@ def search(
     manhattan: bool,
     exact: bool,
     ranked: bool,
-    tile: np.ndarray,
-    starts: np.ndarray,
     found: np.ndarray,
 ) -> None:
     """Write each row's winner, distance and (if `ranked`) runner-up into the 3 lines of `found`.
 
     Without `exact`, a neuron that is as near as the winner but for rounding may be named instead.
-    `tile` and `starts` are scratch space, sized by `Kohonen.search`; `starts` comes as infinities.
     """
     n_rows, width = rows.shape
+    size = 2 * -(-width // LANES) * LANES * TILE  # the negated rows, then 1 for each filled cell
+    spare = np.empty(size + 16, np.float32)
+    skipped = -np.intp(spare.ctypes.data) % 64 // 4  # to start on a cache line
+    tile = spare[skipped : skipped + size]
+    starts = np.full((3, len(prototypes) + 3), np.inf, np.float32)  # what each way's sums start at
     for neuron in range(len(prototypes)):
         squares = splat(0)
         for j in range(0, width, LANES):
@@ -183,31 +185,3 @@ def search(
             if total(doubts) == 0 and total(slack) >= 0:
                 break
             way = SQUARED
-
-
-@kernel
-def tally(
-    rows: np.ndarray,
-    weights: np.ndarray,
-    winners: np.ndarray,
-    sums: np.ndarray,
-    masses: np.ndarray,
-) -> None:
-    """Add each row, weighted, to its winner's sums, and its weight to the winner's mass.
-
-    Where `masses` has a column a feature, empty cells are left out of both.
-    `sums` (and such `masses`) are padded to whole vectors.
-    """
-    width, padded = rows.shape[1], sums.shape[1]
-    with_gaps = masses.shape[1] > 1
-    for row in range(len(rows)):
-        weight, winner = splat(weights[row]), winners[row]
-        if not with_gaps:
-            masses[winner, 0] += weights[row]
-        for j in range(0, width, LANES):
-            values, at = load_first(rows, row * width + j, width - j), winner * padded + j
-            if with_gaps:
-                counted = where_less(values, splat(np.inf), weight, splat(0))
-                store(masses, at, load(masses, at) + counted)
-                values = where_less(values, splat(np.inf), values, splat(0))
-            store(sums, at, fma(weight, values, load(sums, at)))

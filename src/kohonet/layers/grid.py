@@ -63,41 +63,30 @@ class Grid:
         first, second = np.divmod(np.unique((own * len(self) + other)[touching]), len(self))
         return first, second
 
-    @cached_property
-    def _squared_steps(self) -> tuple[np.ndarray, np.ndarray]:
-        """Between two rows, and between two columns, by their difference; see `_pairs`.
+    def squared_steps(self) -> tuple[np.ndarray, np.ndarray]:
+        """Squared distances down and across, arranged for two matrix products.
 
-        Across, there is a line for each shift of one row against another: none, right, left.
+        A Gaussian is a product of one an axis, so smoothing needs no neurons x neurons matrix.
+        Even and odd rows of hexagons are two kinds, half a step apart. Down is (rows x kinds,
+        rows), infinite from a row of another kind; across is square, of kinds x columns.
         """
-        down = np.arange(1 - self.n_rows, self.n_rows) * self._row_step
-        across = np.arange(1 - self.n_columns, self.n_columns) + np.array([[0], [0.5], [-0.5]])
-        return _wrapped(down, self.periods[0]) ** 2, _wrapped(across, self.periods[1]) ** 2
+        kinds = min(self.n_rows, 1 + self.hexagonal)
+        places, periods = self.positions.astype(np.float32), self.periods.astype(np.float32)
+        rows, columns = places[:: self.n_columns, 0], places[: kinds * self.n_columns, 1]
+        down = _wrapped(np.subtract.outer(rows, rows), periods[0]) ** 2
+        across = _wrapped(np.subtract.outer(columns, columns), periods[1]) ** 2
+        own_kind = np.arange(self.n_rows) % kinds == np.arange(kinds)[:, None]
+        return np.where(own_kind, down[:, None], np.inf).reshape(-1, self.n_rows), across
 
     def smooth(self, values: np.ndarray, sigma: float) -> np.ndarray:
-        """For each neuron, the sum of all neurons' rows of `values` under a Gaussian about it.
-
-        The Gaussian is a product of one an axis, so no neurons x neurons matrix is needed. Even
-        and odd rows of hexagons are two rectangular grids, half a step apart.
-        """
-        if sigma < 0.01:  # no neighbour is within the cut-off
+        """For each neuron, the sum of all neurons' rows of `values` under a Gaussian about it."""
+        if sigma == 0:
             return values
-        down, across = (  # cut off before the products turn denormal, and slow
-            np.exp(squares * (-0.5 / sigma**2)) * (squares < 400 * sigma**2)
-            for squares in self._squared_steps
-        )
-        lines, shape = values.reshape(self.n_rows, -1), (*self.shape, values.shape[1])
-        kinds, smoothed = min(self.n_rows, 1 + self.hexagonal), np.zeros(shape)
-        for source in range(kinds):
-            partial = (_pairs(down)[:, source::kinds] @ lines[source::kinds]).reshape(shape)
-            for target in range(kinds):
-                smoothed[target::kinds] += _pairs(across[target - source]) @ partial[target::kinds]
-        return smoothed.reshape(values.shape)
-
-
-def _pairs(curve: np.ndarray) -> np.ndarray:
-    """The matrix whose (i, j) is the curve at i - j, counted from the curve's middle."""
-    length, step = (len(curve) + 1) // 2, curve.itemsize
-    return np.ndarray((length, length), float, curve, (length - 1) * step, (step, -step)).copy()
+        down, across = (np.exp(steps / np.float64(-2 * sigma**2)) for steps in self.squared_steps())
+        lines = (down @ values.reshape(self.n_rows, -1)).reshape(self.n_rows, len(across), -1)
+        curves = across.reshape(-1, self.n_columns, len(across))
+        smoothed = [curves[row % len(curves)] @ line for row, line in enumerate(lines)]
+        return np.concatenate(smoothed)
 
 
 def _wrapped(steps: np.ndarray, period: np.ndarray | float) -> np.ndarray:

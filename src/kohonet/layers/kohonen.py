@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kohonet.kernels.distances import all_distances
-from kohonet.kernels.vectors import LANES, aligned_zeros
-from kohonet.kernels.winners import TILE, search
+from kohonet.kernels.winners import search
 from kohonet.layers.base import Layer
 
 TINY = np.float32(1e-30)
@@ -66,10 +65,8 @@ class Kohonen(Layer):
     def search(self, inputs: np.ndarray, exact: bool = True, ranked: bool = False) -> Match:
         """The nearest prototypes, and the next nearest if `ranked`. Training need not be exact."""
         rows, prototypes = self._placed(inputs)
-        tile = aligned_zeros(2, -(-rows.shape[1] // LANES) * LANES * TILE)
-        starts = np.full((3, len(prototypes) + 3), np.inf, np.float32)
         found = np.empty((3, len(rows)), np.float32)
-        search(rows, prototypes, self.metric == "manhattan", exact, ranked, tile, starts, found)
+        search(rows, prototypes, self.metric == "manhattan", exact, ranked, found)
         if self.metric == "cosine":
             found[1] = found[1] ** 2 / 2  # from the chord between unit vectors
             # An empty cell changes each prototype's length too, which the kernel cannot know.

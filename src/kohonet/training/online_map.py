@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kohonet.kernels.online import learn_rows
+from kohonet.kernels.online import TOGETHER, learn_rows
 from kohonet.kernels.vectors import LANES, aligned_zeros
 from kohonet.layers.grid import Grid
 from kohonet.layers.kohonen import Kohonen
@@ -24,7 +24,7 @@ def train_by_row(
         features, prototypes = _at_one_length(features, prototypes, stretch)
     stretch = np.ones(width, np.float32) if stretch is None else stretch
 
-    neurons = np.arange(-(-n_neurons // LANES) * LANES)
+    neurons = np.arange(-(-n_neurons // (TOGETHER * LANES)) * TOGETHER * LANES)
     real = np.minimum(neurons, n_neurons - 1)
     bundles = aligned_zeros(len(neurons) // LANES, width, LANES)
     bundles[:] = prototypes[real].reshape(-1, LANES, width).swapaxes(1, 2)

@@ -69,7 +69,7 @@ class _Coder:
 
     def labels(self, part: Part) -> np.ndarray:
         if part.labels is None:
-            return np.full(len(part.table), -1, np.int32)
+            return np.broadcast_to(np.int32(-1), len(part.table))
         numbers = {label: number for number, label in enumerate(self.classes.tolist())}
         found = [numbers.get(label, -1) for label in part.distinct_labels.tolist()]
         return np.array([*found, -1], np.int32)[part.labels]
@@ -94,12 +94,13 @@ class _Coder:
         drawn = part.weights > 0
         if not self.class_weights.all():
             drawn &= self.class_weights[labels] > 0
-        chosen = np.flatnonzero(drawn)
-        if seed is not None:
+        if seed is None:
+            chosen = np.flatnonzero(drawn)
+        else:
             rng = np.random.default_rng([seed, part.number])
-            chance = chances[labels[chosen]] if len(self.classes) else np.float32(chances[-1])
-            chosen = chosen.compress(rng.random(len(chosen), np.float32) < chance)
-            rng.shuffle(chosen)
+            chance = chances[labels[drawn]] if len(self.classes) else np.float32(chances[-1])
+            drawn[drawn] = rng.random(np.count_nonzero(drawn), np.float32) < chance
+            chosen = rng.permutation(np.flatnonzero(drawn))
         width = len(self.encoder.means)
         features = np.empty((len(chosen), width), np.float32)
 
@@ -116,7 +117,7 @@ class _Coder:
         if len(self.classes):
             weights = weights * self.class_weights[labels[rows]]
         groups = None if part.groups is None else part.groups[rows]
-        return Batch(features, labels[rows], weights, groups)
+        return Batch(features, np.array(labels[rows]), weights, groups)
 
 
 @dataclass

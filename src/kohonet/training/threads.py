@@ -9,7 +9,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from contextvars import Context, ContextVar
 from functools import cache
 from typing import Any, TypeVar
@@ -28,28 +28,7 @@ FEWEST_ROWS = 128
 _n_threads: ContextVar[int] = ContextVar("n_threads", default=1)
 
 
-class _SerialBlas:
-    """BLAS's thread count belongs to the process: the first caller in sets it, the last resets."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._callers = 0
-        self._limit = ExitStack()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._callers:
-                self._limit.enter_context(_blas().limit(limits=1))
-            self._callers += 1
-
-    def __exit__(self, *error: object) -> None:
-        with self._lock:
-            self._callers -= 1
-            if not self._callers:
-                self._limit.close()
-
-
-_serial_blas = _SerialBlas()
+_blas_owner = threading.Lock()
 _SPENT: Future[Any] = Future()  # stands in for a result that need no longer be held
 _SPENT.set_result(None)
 _usable_cores = cache(cpu_count)
@@ -67,13 +46,26 @@ def _pool(n_threads: int, process: int) -> ThreadPoolExecutor:
 
 
 @contextmanager
+def _serial_blas() -> Iterator[None]:
+    """BLAS's thread count belongs to the process, and only the thread that set it can reset it."""
+    if not _blas_owner.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _blas().limit(limits=1):
+            yield
+    finally:
+        _blas_owner.release()
+
+
+@contextmanager
 def using_threads(n_jobs: int | None) -> Iterator[None]:
     """Give the work inside `n_jobs` threads (None or -1: every core; -2: all but one)."""
     if n_jobs is None or n_jobs < 0:
         n_jobs = max(1, _usable_cores() + 1 + (n_jobs or -1))
     token = _n_threads.set(n_jobs)
     try:
-        with _serial_blas:
+        with _serial_blas():
             yield
     finally:
         _n_threads.reset(token)

@@ -1,0 +1,157 @@
+"""Kohonen's batch rule: total the rows that each neuron wins, smooth over the grid, divide.
+
+`totals` has a line for each neuron, padded to whole vectors: the weighted sum of its rows, then
+their weight. Where rows have empty cells, each feature has its own weight, in the second half.
+"""
+
+import numpy as np
+
+from kohonet.kernels.compiling import kernel
+from kohonet.kernels.matmul import matmul
+from kohonet.kernels.team import portion, take_part
+from kohonet.kernels.vectors import (
+    LANES,
+    exp,
+    fma,
+    load,
+    load_first,
+    splat,
+    store,
+    store_first,
+    where_less,
+)
+from kohonet.kernels.winners import TILE, search
+
+REACH = -25  # the exponent beyond which a Gaussian counts as 0: products of two stay normal
+LEAST_MASS = 1e-30  # of rows whose mean weight is 1
+
+
+@kernel
+def tally(
+    rows: np.ndarray, weights: np.ndarray, winners: np.ndarray, gaps: bool, totals: np.ndarray
+) -> None:
+    """Add each row to its winner's totals."""
+    width, padded = rows.shape[1], totals.shape[1]
+    for row in range(len(rows)):
+        weight, winner = splat(weights[row]), int(winners[row])
+        for j in range(0, width, LANES):
+            values, at = load_first(rows, row * width + j, width - j), winner * padded + j
+            if gaps:
+                counted = where_less(values, splat(np.inf), weight, splat(0))
+                store(totals, at + padded // 2, load(totals, at + padded // 2) + counted)
+                values = where_less(values, splat(np.inf), values, splat(0))
+            store(totals, at, fma(weight, values, load(totals, at)))
+        if not gaps:
+            totals[winner, width] += weights[row]
+
+
+@kernel
+def _gaussian(squares: np.ndarray, sigma: float) -> np.ndarray:
+    curve, falloff = np.empty_like(squares), splat(-0.5 / (sigma * sigma))
+    for at in range(0, squares.size, LANES):
+        exponent = load_first(squares, at, squares.size - at) * falloff
+        store_first(
+            curve,
+            at,
+            squares.size - at,
+            where_less(splat(REACH), exponent, exp(exponent), splat(0)),
+        )
+    return curve
+
+
+@kernel
+def move(
+    totals: np.ndarray,
+    gaps: bool,
+    down: np.ndarray,
+    across: np.ndarray,
+    sigma: float,
+    prototypes: np.ndarray,
+) -> None:
+    """Move each prototype to its neighbourhood's mean, if it has one. See `Grid.squared_steps`."""
+    (n_neurons, padded), width = totals.shape, prototypes.shape[1]
+    smoothed = totals
+    if sigma > 0:
+        n_rows, n_columns = down.shape[1], n_neurons // down.shape[1]
+        partial = np.empty((len(down), n_columns * padded), np.float32)
+        matmul(_gaussian(down, sigma), totals.reshape((n_rows, -1)), partial)
+        smoothed, curves = np.empty_like(totals), _gaussian(across, sigma)
+        lines, kinds = partial.reshape((n_rows, -1, padded)), len(down) // n_rows
+        for row in range(n_rows):
+            first, own = row * n_columns, row % kinds * n_columns
+            matmul(curves[own : own + n_columns], lines[row], smoothed[first : first + n_columns])
+    for neuron in range(n_neurons):
+        for j in range(0, width, LANES):
+            at, place = neuron * padded + j, neuron * width + j
+            mass = load(smoothed, at + padded // 2) if gaps else splat(smoothed[neuron, width])
+            mean, before = load(smoothed, at) / mass, load_first(prototypes, place, width - j)
+            store_first(
+                prototypes, place, width - j, where_less(splat(LEAST_MASS), mass, mean, before)
+            )
+
+
+@kernel
+def run_epochs(
+    rows: tuple[np.ndarray, np.ndarray, np.ndarray],
+    layer: tuple[np.ndarray, np.ndarray, np.ndarray, bool, bool],
+    grid: tuple[np.ndarray, np.ndarray],
+    plan: np.ndarray,
+    sigmas: np.ndarray,
+    gaps: bool,
+    totals: np.ndarray,
+    distances: np.ndarray,
+    team: np.ndarray,
+    member: int,
+) -> None:
+    """Whole epochs on rows in memory, by a team of threads.
+
+    `rows` is (features, the same placed in the metric's space, weights), and `layer` is
+    (prototypes, the same placed, stretch, manhattan, cosine). Each line of `plan` is an epoch's
+    first row, its rows, and its number of blocks, each with its own `totals`; the first ends as
+    the sum. `distances` receives each epoch's and block's weighted distances, and weight.
+    """
+    features, placed_rows, weights = rows
+    prototypes, placed, stretch, manhattan, cosine = layer
+    size = totals[0].size
+    for epoch in range(len(plan)):
+        first, n_rows, n_blocks = plan[epoch, 0], plan[epoch, 1], plan[epoch, 2]
+        step = -(-n_rows // (n_blocks * TILE)) * TILE
+        while take_part(team, member):
+            low, high = portion(team, member, n_blocks, 1)
+            for block in range(low, high):
+                start, stop = (
+                    first + min(block * step, n_rows),
+                    first + min(block * step + step, n_rows),
+                )
+                found = np.empty((3, stop - start), np.float32)
+                search(placed_rows[start:stop], placed, manhattan, False, False, found)
+                for at in range(0, size, LANES):
+                    store(totals, block * size + at, splat(0))
+                tally(features[start:stop], weights[start:stop], found[0], gaps, totals[block])
+                summed = weight = 0.0
+                for row in range(stop - start):
+                    distance = found[1, row] * (found[1, row] / 2 if cosine else 1)
+                    summed += distance * weights[start + row]
+                    weight += weights[start + row]
+                distances[epoch, block, 0], distances[epoch, block, 1] = summed, weight
+        while take_part(team, member):
+            if portion(team, member, 1, 1) == (0, 1):
+                for block in range(1, n_blocks):
+                    for at in range(0, size, LANES):
+                        store(totals, at, load(totals, at) + load(totals, block * size + at))
+                move(totals[0], gaps, grid[0], grid[1], sigmas[epoch], prototypes)
+                if epoch + 1 < len(plan):
+                    _place(prototypes, stretch, cosine, placed)
+
+
+@kernel
+def _place(prototypes: np.ndarray, stretch: np.ndarray, cosine: bool, out: np.ndarray) -> None:
+    """As `Kohonen.place`."""
+    for neuron in range(len(prototypes)):
+        squares = np.float32(1e-30)
+        for j in range(len(stretch)):
+            out[neuron, j] = prototypes[neuron, j] * stretch[j]
+            squares += out[neuron, j] ** 2
+        if cosine:
+            for j in range(len(stretch)):
+                out[neuron, j] /= np.sqrt(squares)
