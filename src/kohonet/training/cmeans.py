@@ -16,7 +16,7 @@ START_ROWS, START_ROWS_A_CLUSTER = 500, 30
 CANDIDATES = 32  # for each centre of a start
 TRIAL_EPOCHS = 3
 FUZZINESSES = (2.0, 1.5, 1.25, 1.1, 1.03)
-HELD_CELLS = 8_000_000  # of a sample that settles the centres before every row is read
+HELD_ROWS, HELD_CELLS = 20_000, 8_000_000  # of a sample that settles the centres first
 
 
 def fuzzy_c_means(
@@ -34,8 +34,8 @@ def fuzzy_c_means(
     """
     start_size = max(START_ROWS, START_ROWS_A_CLUSTER * n_clusters)
     if isinstance(rows, Rows):
-        # Passes over a file or a cluster are dear, so a large sample does most of the work.
-        sample = rows.sample(max(start_size, HELD_CELLS // rows.n_features), rng)
+        # Passes over a file or a cluster are dear, so a sample does most of the work.
+        sample = rows.sample(max(start_size, min(HELD_ROWS, HELD_CELLS // rows.n_features)), rng)
         layer, losses = fuzzy_c_means(sample, n_clusters, rng, fuzziness, max_epochs, tol)
         if len(sample) == len(rows):
             return layer, losses
