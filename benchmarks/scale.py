@@ -17,7 +17,8 @@ from distributed import Client, LocalCluster, wait
 from timing import print_table, timed
 
 import kohonet
-from kohonet.training.sources import InMemory
+from kohonet.tables.stream import TableStream
+from kohonet.training.sources import Streamed
 
 N_CLASSES, N_COLUMNS, N_LATENT = 40, 30, 10
 _layout = np.random.default_rng(0)
@@ -115,20 +116,21 @@ def on_cluster(test):
 def traffic():
     """What each pass would send to a worker, and what one partition would send back."""
     table, passes = shuffled_rows(250_000, 3), []
+    reduce = Streamed.reduce
 
     def metered(source, work, combine, step):
-        result = work(source.part)
+        result = reduce(source, work, combine, step)
         passes.append((step, *(len(cloudpickle.dumps(sent)) / 1e3 for sent in (work, result))))
         return result
 
-    X, y = table.drop(columns="kind"), table["kind"]
+    X, y = TableStream(lambda: [table.drop(columns="kind")]), table["kind"]
     for model in (
         kohonet.SelfOrganizingMap(),
         kohonet.FuzzyCMeans(40),
         kohonet.KohonenClassifier(),
     ):
         passes.clear()
-        with mock.patch.object(InMemory, "reduce", metered):
+        with mock.patch.object(Streamed, "reduce", metered):
             model.set_params(random_state=0).fit(X, y)
         for step, own in pd.DataFrame(passes).groupby(0, sort=False):
             sizes = {"Out, kB": own[1].max(), "Back, kB": own[2].max()}

@@ -69,6 +69,31 @@ def _add_gaps(sums: Four, negated: Vector, filled: Vector, weights: Four, square
 
 
 @subroutine
+def _weights(prototypes: np.ndarray, neurons: tuple[int, ...], j: int) -> Four:
+    return (
+        splat(prototypes[neurons[0], j]),
+        splat(prototypes[neurons[1], j]),
+        splat(prototypes[neurons[2], j]),
+        splat(prototypes[neurons[3], j]),
+    )
+
+
+@subroutine
+def _sum_gaps(
+    sums: Four,
+    tile: np.ndarray,
+    lane: int,
+    prototypes: np.ndarray,
+    neurons: tuple[int, ...],
+    squared: bool,
+) -> Four:
+    for j in range(prototypes.shape[1]):
+        negated, filled = load(tile, j * TILE + lane), load(tile, tile.size // 2 + j * TILE + lane)
+        sums = _add_gaps(sums, negated, filled, _weights(prototypes, neurons, j), squared)
+    return sums
+
+
+@subroutine
 def _admit(leaders: Leaders, scores: Four, first: int, ranked: bool) -> Leaders:
     best, second, winner, runner_up = leaders
     neuron = splat(first)
@@ -88,7 +113,6 @@ def _scan(
     tile: np.ndarray, prototypes: np.ndarray, starts: np.ndarray, way: int, ranked: bool
 ) -> tuple[Leaders, Leaders]:
     last, width = prototypes.shape[0] - 1, prototypes.shape[1]
-    filled = tile.size // 2
     low_leaders = high_leaders = (splat(np.inf), splat(np.inf), splat(0), splat(0))
     for k0 in range(0, last + 1, 4):
         k1, k2, k3 = min(k0 + 1, last), min(k0 + 2, last), min(k0 + 3, last)
@@ -98,21 +122,15 @@ def _scan(
             splat(starts[way, k0 + 2]),
             splat(starts[way, k0 + 3]),
         )
-        for j in range(width):  # LLVM makes one loop for each way
-            weights = (
-                splat(prototypes[k0, j]),
-                splat(prototypes[k1, j]),
-                splat(prototypes[k2, j]),
-                splat(prototypes[k3, j]),
-            )
-            at, squared = j * TILE, way == SQUARED
-            if way == EXPANDED:
-                low = add_products(low, load(tile, at), weights)
-                high = add_products(high, load(tile, at + LANES), weights)
-            else:
-                low = _add_gaps(low, load(tile, at), load(tile, filled + at), weights, squared)
-                at += LANES
-                high = _add_gaps(high, load(tile, at), load(tile, filled + at), weights, squared)
+        neurons = (k0, k1, k2, k3)
+        if way == EXPANDED:
+            for j in range(width):
+                weights = _weights(prototypes, neurons, j)
+                low = add_products(low, load(tile, j * TILE), weights)
+                high = add_products(high, load(tile, j * TILE + LANES), weights)
+        else:  # half a tile at a time: the whole needs more registers than AVX2 has
+            low = _sum_gaps(low, tile, 0, prototypes, neurons, way == SQUARED)
+            high = _sum_gaps(high, tile, LANES, prototypes, neurons, way == SQUARED)
         low_leaders = _admit(low_leaders, low, k0, ranked)
         high_leaders = _admit(high_leaders, high, k0, ranked)
     return low_leaders, high_leaders
