@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import kohonet
 from kohonet.formats import model_file
 
 MODELS = [name for name in kohonet.__all__ if name[0].isupper()]
+RELEASED = Path(__file__).with_name("saved_models")  # each trained on `table()`
 
 
 def table():
@@ -109,3 +111,21 @@ def test_a_failed_save_leaves_the_earlier_file_and_nothing_else(saved, monkeypat
         kohonet.save(model, saved)
     assert saved.read_bytes() == before
     assert list(saved.parent.iterdir()) == [saved]
+
+
+@pytest.mark.parametrize("path", sorted(RELEASED.glob("*/*.kohonet")), ids=lambda path: path.stem)
+def test_files_of_every_released_format_still_answer_as_they_did(path):
+    """Never save these again: a change that breaks them needs a migration and a new folder."""
+    expected = json.loads(path.with_name("answers.json").read_text())[path.stem]
+    found = answers(kohonet.load(path), table()[0][:6])
+    assert found.keys() == expected.keys()
+    for method, values in found.items():
+        if values.dtype.kind == "f":
+            np.testing.assert_allclose(values, expected[method], atol=1e-4)
+        else:
+            assert values.tolist() == expected[method]
+
+
+def test_each_model_has_a_file_of_the_current_format():
+    folder = RELEASED / f"version{model_file.FORMAT_VERSION}"
+    assert {path.stem for path in folder.glob("*.kohonet")} == set(MODELS)
