@@ -36,6 +36,12 @@ def test_activations_and_scores_equal_a_float64_oracle(shape, kind):
     np.testing.assert_allclose(layer.forward(rows), expected @ layer.weights.T, atol=5e-4)
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_rows_scores_do_not_depend_on_its_place(kind):
+    layer, rows = layer_and_rows(SHAPES[-1], *kind)
+    np.testing.assert_array_equal(layer.forward(rows[1:]), layer.forward(rows)[1:])
+
+
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("kind", KINDS)
 def test_backward_equals_finite_differences(shape, kind):

@@ -4,82 +4,91 @@ The lanes run along the prototypes, so that one row alone fills them. Prototypes
 (panels, features, PANEL), each of which stays in the first cache while the rows go by; every other
 array with a column for each prototype is padded to whole panels.
 
-`|a - b| = 2 max(a, b) - a - b` takes two operations a feature where the plain form takes three. It
-costs a rounding error of 1e-7 of the rows' own lengths, so they should be centred.
+`|a - b| = 2 max(a, b) - a - b` and `(a - b)^2 = a^2 + b^2 - 2ab` each save an operation a feature.
+They cost a rounding error of 1e-7 of the rows' own lengths, so rows should be centred.
 """
 
 import numpy as np
 
-from kohonet.kernels.compiling import kernel
+from kohonet.kernels.compiling import kernel, subroutine
 from kohonet.kernels.matmul import matmul
 from kohonet.kernels.vectors import LANES, exp, fma, load, maximum, splat, store, total, where_less
+from kohonet.kernels.winners import Four, Vector, add_products, spread_cells
 
 PANEL = 2 * LANES
 
 
+@subroutine
+def _add_maxima(sums: Four, prototypes: Vector, cells: Four) -> Four:
+    two = splat(2)
+    return (
+        fma(maximum(prototypes, cells[0]), two, sums[0]),
+        fma(maximum(prototypes, cells[1]), two, sums[1]),
+        fma(maximum(prototypes, cells[2]), two, sums[2]),
+        fma(maximum(prototypes, cells[3]), two, sums[3]),
+    )
+
+
+@subroutine
+def _starts(prototypes: Vector, rows: Four, manhattan: bool) -> Four:
+    """Added at the end, lengths would be summed in an order that depends on the row's place."""
+    factor = splat(-1 if manhattan else -0.5)
+    return (
+        (prototypes + rows[0]) * factor,
+        (prototypes + rows[1]) * factor,
+        (prototypes + rows[2]) * factor,
+        (prototypes + rows[3]) * factor,
+    )
+
+
+@subroutine
+def _activation(summed: Vector, manhattan: bool) -> Vector:
+    one = splat(1)
+    return exp(splat(0) - summed) if manhattan else one / maximum(fma(summed, splat(-2), one), one)
+
+
 @kernel
 def activate(
-    rows: np.ndarray, sums: np.ndarray, panels: np.ndarray, manhattan: bool, out: np.ndarray
+    rows: np.ndarray, lengths: np.ndarray, panels: np.ndarray, manhattan: bool, out: np.ndarray
 ) -> None:
     """`exp(-distance)` for the Manhattan distance, `1 / (1 + distance^2)` for the Euclidean.
 
-    `sums` holds the sum of each row.
+    `lengths` is a column: each row's sum for the first, and its sum of squares for the second.
     """
     last, width, stride = rows.shape[0] - 1, rows.shape[1], out.shape[1]
-    zero, one, two = splat(0), splat(1), splat(2)
+    zero, one = splat(0), splat(1)
     for neuron in range(0, stride, PANEL):
-        low_sums = high_sums = zero
+        low_lengths = high_lengths = zero
         for at in range(neuron * width, (neuron + PANEL) * width, PANEL):
-            low_sums, high_sums = low_sums + load(panels, at), high_sums + load(panels, at + LANES)
+            lows, highs = load(panels, at), load(panels, at + LANES)
+            low_lengths = fma(lows, one if manhattan else lows, low_lengths)
+            high_lengths = fma(highs, one if manhattan else highs, high_lengths)
         for top in range(0, last + 1, 4):
             # A ragged edge repeats its last row. Unsigned: no test for negative indices.
-            row0, row1 = np.uintp(top), np.uintp(min(top + 1, last))
-            row2, row3 = np.uintp(min(top + 2, last)), np.uintp(min(top + 3, last))
-            low0 = low1 = low2 = low3 = high0 = high1 = high2 = high3 = zero
+            four = (
+                np.uintp(top),
+                np.uintp(min(top + 1, last)),
+                np.uintp(min(top + 2, last)),
+                np.uintp(min(top + 3, last)),
+            )
+            own = spread_cells(lengths, four, 0)
+            low, high = _starts(low_lengths, own, manhattan), _starts(high_lengths, own, manhattan)
             for feature in range(width):
                 at = neuron * width + feature * PANEL
                 lows, highs = load(panels, at), load(panels, at + LANES)
-                x0, x1 = splat(rows[row0, feature]), splat(rows[row1, feature])
-                x2, x3 = splat(rows[row2, feature]), splat(rows[row3, feature])
+                cells = spread_cells(rows, four, feature)
                 if manhattan:
-                    low0, high0 = (
-                        fma(maximum(lows, x0), two, low0),
-                        fma(maximum(highs, x0), two, high0),
-                    )
-                    low1, high1 = (
-                        fma(maximum(lows, x1), two, low1),
-                        fma(maximum(highs, x1), two, high1),
-                    )
-                    low2, high2 = (
-                        fma(maximum(lows, x2), two, low2),
-                        fma(maximum(highs, x2), two, high2),
-                    )
-                    low3, high3 = (
-                        fma(maximum(lows, x3), two, low3),
-                        fma(maximum(highs, x3), two, high3),
-                    )
+                    low, high = _add_maxima(low, lows, cells), _add_maxima(high, highs, cells)
                 else:
-                    near, far = lows - x0, highs - x0
-                    low0, high0 = fma(near, near, low0), fma(far, far, high0)
-                    near, far = lows - x1, highs - x1
-                    low1, high1 = fma(near, near, low1), fma(far, far, high1)
-                    near, far = lows - x2, highs - x2
-                    low2, high2 = fma(near, near, low2), fma(far, far, high2)
-                    near, far = lows - x3, highs - x3
-                    low3, high3 = fma(near, near, low3), fma(far, far, high3)
+                    low, high = add_products(low, lows, cells), add_products(high, highs, cells)
             for row, lows, highs in (
-                (row0, low0, high0),
-                (row1, low1, high1),
-                (row2, low2, high2),
-                (row3, low3, high3),
+                (four[0], low[0], high[0]),
+                (four[1], low[1], high[1]),
+                (four[2], low[2], high[2]),
+                (four[3], low[3], high[3]),
             ):
-                if manhattan:
-                    lows = exp(low_sums + splat(sums[row]) - lows)
-                    highs = exp(high_sums + splat(sums[row]) - highs)
-                else:
-                    lows, highs = one / (one + lows), one / (one + highs)
-                store(out, np.intp(row) * stride + neuron, lows)
-                store(out, np.intp(row) * stride + neuron + LANES, highs)
+                store(out, np.intp(row) * stride + neuron, _activation(lows, manhattan))
+                store(out, np.intp(row) * stride + neuron + LANES, _activation(highs, manhattan))
 
 
 @kernel
@@ -114,7 +123,7 @@ def weigh(activations: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None
 @kernel
 def score(
     rows: np.ndarray,
-    sums: np.ndarray,
+    lengths: np.ndarray,
     panels: np.ndarray,
     manhattan: bool,
     weights: np.ndarray,
@@ -127,14 +136,14 @@ def score(
     """
     for start in range(0, len(rows), len(buffer)):
         stop = start + len(buffer)
-        activate(rows[start:stop], sums[start:stop], panels, manhattan, buffer)
+        activate(rows[start:stop], lengths[start:stop], panels, manhattan, buffer)
         weigh(buffer, weights, out[start:stop])
 
 
 @kernel
 def add_error_gradient(
     rows: np.ndarray,
-    sums: np.ndarray,
+    lengths: np.ndarray,
     panels: np.ndarray,
     manhattan: bool,
     weights: np.ndarray,
@@ -149,7 +158,7 @@ def add_error_gradient(
         stop = min(start + len(buffer), len(rows))
         score(
             rows[start:stop],
-            sums[start:stop],
+            lengths[start:stop],
             panels,
             manhattan,
             weights,

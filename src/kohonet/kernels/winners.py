@@ -69,12 +69,13 @@ def _add_gaps(sums: Four, negated: Vector, filled: Vector, weights: Four, square
 
 
 @subroutine
-def _weights(prototypes: np.ndarray, neurons: tuple[int, ...], j: int) -> Four:
+def spread_cells(matrix: np.ndarray, rows: tuple[Any, ...], column: int) -> Four:
+    """Four cells of a column, each in every lane."""
     return (
-        splat(prototypes[neurons[0], j]),
-        splat(prototypes[neurons[1], j]),
-        splat(prototypes[neurons[2], j]),
-        splat(prototypes[neurons[3], j]),
+        splat(matrix[rows[0], column]),
+        splat(matrix[rows[1], column]),
+        splat(matrix[rows[2], column]),
+        splat(matrix[rows[3], column]),
     )
 
 
@@ -89,7 +90,7 @@ def _sum_gaps(
 ) -> Four:
     for j in range(prototypes.shape[1]):
         negated, filled = load(tile, j * TILE + lane), load(tile, tile.size // 2 + j * TILE + lane)
-        sums = _add_gaps(sums, negated, filled, _weights(prototypes, neurons, j), squared)
+        sums = _add_gaps(sums, negated, filled, spread_cells(prototypes, neurons, j), squared)
     return sums
 
 
@@ -125,7 +126,7 @@ def _scan(
         neurons = (k0, k1, k2, k3)
         if way == EXPANDED:
             for j in range(width):
-                weights = _weights(prototypes, neurons, j)
+                weights = spread_cells(prototypes, neurons, j)
                 low = add_products(low, load(tile, j * TILE), weights)
                 high = add_products(high, load(tile, j * TILE + LANES), weights)
         else:  # half a tile at a time: the whole needs more registers than AVX2 has

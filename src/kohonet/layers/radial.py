@@ -92,7 +92,8 @@ class Radial(Layer):
         return aligned_zeros(min(most, max(1, len(rows))), self._stride)
 
     def _operands(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
-        return rows, np.einsum("ij->i", rows), self._panels, self.manhattan
+        lengths = np.einsum("ij->i", rows) if self.manhattan else np.einsum("ij,ij->i", rows, rows)
+        return rows, lengths.reshape(-1, 1), self._panels, self.manhattan
 
     @property
     def _stride(self) -> int:
