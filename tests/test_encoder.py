@@ -62,6 +62,24 @@ def test_new_rows_are_read_as_the_model_knows_them():
     np.testing.assert_array_equal(encode(encoder, rows), expected)
 
 
+@pytest.mark.parametrize(
+    "X",
+    [
+        FRAME,
+        FRAME.convert_dtypes(),
+        FRAME[["rock"]],
+        FRAME[["depth", "wet"]],
+        FRAME[["depth"]].assign(day=pd.date_range("2020-01-01", periods=4)),
+        FRAME[["depth"]].assign(site=pd.Categorical(2**60 + np.array([0, 1, 1, 0]))),
+    ],
+)
+def test_a_row_alone_is_encoded_as_it_is_among_many(X):
+    encoder = survey(X).encoder
+    among_many = encode(encoder, pd.concat([X] * 10))[: len(X)]
+    alone = [encode(encoder, X[row : row + 1])[0] for row in range(len(X))]
+    np.testing.assert_array_equal(alone, among_many)
+
+
 def test_weights_scale_as_repeats_do():
     X, repeats = np.random.default_rng(0).normal(size=(50, 3)), np.arange(50) % 4
     weighted, repeated = survey(X, weights=repeats).encoder, survey(X.repeat(repeats, 0)).encoder

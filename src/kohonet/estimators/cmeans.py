@@ -112,9 +112,8 @@ class FuzzyCMeans(ClusterMixin, Estimator):
 
         def memberships(rows: np.ndarray) -> np.ndarray:
             shares = layer.forward(rows).astype(float)
-            shares /= (shares @ np.ones(layer.n_neurons))[
-                :, None
-            ]  # to 1 in all of float64's digits
+            # To 1 in all of float64's digits.
+            shares /= (shares @ np.ones(layer.n_neurons))[:, None]
             return shares
 
         return self._map_rows(X, memberships, layer.cost, layer.width)

@@ -50,11 +50,14 @@ class Table:
     @classmethod
     def _of_few(cls, frame: pd.DataFrame, names: list[str], text_columns: list[int]) -> Self:
         """All cells at once; each text's code is its row's number."""
-        cells = frame.to_numpy(object, copy=True)
+        source = frame.iloc[0] if len(frame) == 1 else frame  # pandas hands out one row soonest
+        if text_columns and source is not frame and source.dtype.kind != "O":
+            source = frame  # as floats, long numbers that name categories would be rounded
+        cells = source.to_numpy(object, copy=True).reshape(frame.shape)
         words = cells[:, text_columns]
         cells[:, text_columns] = np.where(pd.isna(words), np.nan, np.arange(len(cells))[:, None])
         texts = [list(map(spelling, column)) for column in words.T.tolist()]
-        return cls(names, list(cells.astype(float).T), dict(zip(text_columns, texts, strict=True)))
+        return cls(names, cells.astype(float), dict(zip(text_columns, texts, strict=True)))
 
     @property
     def columns(self) -> np.ndarray | list[np.ndarray]:

@@ -62,6 +62,8 @@ def _as_it_looks(X: Any) -> Table:
 
 def as_column(values: Any) -> Any:
     """A pandas array or a 1-D NumPy one, in which an empty cell changes no other's type."""
+    if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "biuf":
+        return values  # `column_or_1d` would take a tenth of a small fit
     if hasattr(values, "to_pandas"):  # Polars and pyarrow
         values = values.to_pandas(integer_object_nulls=True)
     if isinstance(values, pd.Series | pd.Index | ExtensionArray):
