@@ -9,7 +9,7 @@ import warnings
 
 import skfuzzy
 from scipy.spatial.distance import cdist
-from timing import clusters, peak_megabytes, print_table, real_table, timed
+from timing import clusters, in_turns, peak_megabytes, print_table, real_table
 
 import kohonet
 
@@ -39,8 +39,7 @@ def race(name, X, n_clusters, fuzziness):
     def peer(iterations=ITERATIONS):
         return skfuzzy.cmeans(X.T, n_clusters, fuzziness, error=0, maxiter=iterations, seed=0)[0]
 
-    our_seconds = timed(lambda: ours.fit(X))[0]
-    peer_seconds, centres = timed(peer, budget=1.5)
+    (peer_seconds, centres), (our_seconds, _) = in_turns(peer, lambda: ours.fit(X), repeats=10)
     return {
         "Data": name,
         "Rows x features": f"{len(X):,} x {X.shape[1]}",

@@ -13,7 +13,7 @@ import fastersom
 import numpy as np
 import pandas as pd
 from minisom import MiniSom
-from timing import clusters, peak_megabytes, print_table, real_table, timed
+from timing import clusters, in_turns, peak_megabytes, print_table, real_table, timed
 
 from kohonet import SelfOrganizingMap
 
@@ -46,10 +46,10 @@ def size(X, side):
 
 
 def batch_map(name, X, side):
-    def peer_fit(n_epochs=10):
-        return fastersom.SOM(side, side, n_epochs=n_epochs, random_state=0).fit(np.asarray(X))
+    def peer_fit():
+        return fastersom.SOM(side, side, n_epochs=10, random_state=0).fit(np.asarray(X))
 
-    peer_seconds, peer = timed(peer_fit, repeats=3)
+    peer = peer_fit()
     peer_qe, peer_te = errors(X, peer.weights_, side)
     peer_sigma = math.ceil(side / 2) / 2 * 0.1**0.9
     tried = []
@@ -61,15 +61,17 @@ def batch_map(name, X, side):
         if shortfall <= 1:
             break
     shortfall, _, qe, te, model = min(tried)
-    seconds = timed(lambda: model.fit(X), repeats=7)[0]
-    peer_pass = timed(lambda: peer.predict(np.asarray(X)), repeats=3)[0]
+    (peer_seconds, _), (seconds, _) = in_turns(peer_fit, lambda: model.fit(X), repeats=10)
+    (peer_pass, _), (our_pass, _) = in_turns(
+        lambda: peer.predict(np.asarray(X)), lambda: model.predict(X)
+    )
     return {
         "Data": name,
         "Size": size(X, side),
         "fastersom, ms": 1000 * peer_seconds,
         "Ours, ms": 1000 * seconds,
         "Lead": peer_seconds / seconds,
-        "Lead in one pass": peer_pass / timed(lambda: model.predict(X))[0],
+        "Lead in one pass": peer_pass / our_pass,
         "sigma_end": model.sigma_end,
         "QE ratio": f"{qe / peer_qe:.3f}",
         "TE difference": f"{te - peer_te:+.3f}",
@@ -103,10 +105,11 @@ def winners(n_rows, n_features, side):
     prototypes = model.prototypes_.astype(np.float32)
     index = faiss.IndexFlatL2(n_features)
     index.add(prototypes)
-    peer_seconds, (_, expected) = timed(lambda: index.search(X, 1))
-    seconds, found = timed(lambda: model.predict(X), repeats=9)
     left, right = np.ones((2, 2048, 2048), np.float32)
-    sgemm = 2 * 2048**3 / timed(lambda: left @ right)[0] / 1e9
+    (peer_seconds, (_, expected)), (seconds, found), (product_seconds, _) = in_turns(
+        lambda: index.search(X, 1), lambda: model.predict(X), lambda: left @ right, repeats=5
+    )
+    sgemm = 2 * 2048**3 / product_seconds / 1e9
     ours = 2 * X.size * side**2 / seconds / 1e9
     return {
         "Size": size(X, side),

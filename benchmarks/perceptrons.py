@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn import linear_model, neural_network
 from sklearn.exceptions import ConvergenceWarning
-from timing import clusters, peak_megabytes, print_table, real_table, timed
+from timing import clusters, in_turns, peak_megabytes, print_table, real_table, timed
 
 import kohonet
 
@@ -52,8 +52,9 @@ def race(name, X, y, ours, peer):
     split = len(y) * 4 // 5
     known, unseen = (X[:split], y[:split]), (X[split:], y[split:])
     ours.fit(*known)
-    our_seconds = timed(lambda: ours.fit(*known))[0]
-    peer_seconds = timed(lambda: peer.fit(*known), budget=1.5)[0]
+    (peer_seconds, _), (our_seconds, _) = in_turns(
+        lambda: peer.fit(*known), lambda: ours.fit(*known), repeats=10
+    )
     return {
         "Data": name,
         "Rows x features": f"{split:,} x {X.shape[1]}",

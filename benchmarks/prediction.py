@@ -7,7 +7,7 @@ import numpy as np
 from panel import panel_table, peers_encoder
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
-from timing import clusters, peak_megabytes, print_table, timed
+from timing import clusters, in_turns, peak_megabytes, print_table
 
 from kohonet import KohonenClassifier
 
@@ -34,11 +34,13 @@ def measure(name, X, y):
         model.fit(X.take(known, axis=0), y[known])
 
     rows, row = X.take(many, axis=0), X[:1]
-    their_time, their_answers = timed(lambda: theirs.predict(rows))
-    our_time, our_answers = timed(lambda: ours.predict(rows))
+    (their_time, their_answers), (our_time, our_answers) = in_turns(
+        lambda: theirs.predict(rows), lambda: ours.predict(rows)
+    )
     forest.set_params(n_jobs=1)
-    their_call = timed(lambda: [theirs.predict(row) for _ in range(CALLS)])[0] / CALLS
-    our_call = timed(lambda: [ours.predict(row) for _ in range(CALLS)])[0] / CALLS
+    (their_call, _), (our_call, _) = in_turns(
+        lambda: theirs.predict(row), lambda: ours.predict(row), repeats=CALLS
+    )
     return {
         "Table": name,
         "100,000 rows: forest, s": their_time,

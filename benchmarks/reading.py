@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-from timing import print_table, timed
+from timing import in_turns, print_table
 
 import kohonet
 
@@ -36,8 +36,9 @@ def reading(folder, megabytes):
                     include_header=not file.tell(), quoting_style="none"
                 )
                 pyarrow.csv.write_csv(block(kind, rng), file, options)
-        peer, theirs = timed(lambda: pyarrow.csv.read_csv(path).to_pandas(), 3, 6)
-        seconds, ours = timed(lambda: kohonet.read_table(path), 3, 6)
+        (peer, theirs), (seconds, ours) = in_turns(
+            lambda: pyarrow.csv.read_csv(path).to_pandas(), lambda: kohonet.read_table(path)
+        )
         yield {
             "Columns": kind,
             "pyarrow, s": peer,

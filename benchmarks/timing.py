@@ -22,6 +22,12 @@ def timed(call, repeats=5, budget=3.0):
     return best, result
 
 
+def in_turns(*calls, repeats=2):
+    """`timed` for each call. They take three turns, since a shared machine's speed drifts."""
+    turns = [[timed(call, repeats, budget=0.5) for call in calls] for _ in range(3)]
+    return [min(own, key=lambda turn: turn[0]) for own in zip(*turns, strict=True)]
+
+
 def peak_megabytes(call):
     """The most that one call allocates through Python and NumPy, its result included."""
     tracemalloc.start()
