@@ -171,12 +171,15 @@ def test_two_useful_columns_rank_before_eight_of_noise(name):
     assert set(explain(model, X).importances.index[:2]) == {"x3", "x7"}
 
 
-def test_a_product_of_two_columns_gets_most_of_the_contributions():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(6000, 11))
-    y = rng.random(6000) < expit(3 * X[:, 2] * X[:, 9])
-    model = kohonet.KohonenClassifier(random_state=0).fit(X, y)
-    assert explain(model, rng.normal(size=(500, 11))).importances[["x2", "x9"]].sum() > 0.8
+@pytest.mark.parametrize(("slope", "n_tables"), [(3, 1), (1, 5)])  # a weak signal's share varies
+def test_a_product_of_two_columns_gets_most_of_the_contributions(slope, n_tables):
+    shares = []
+    for rng in map(np.random.default_rng, range(n_tables)):
+        X = rng.normal(size=(6000, 11))
+        y = rng.random(6000) < expit(slope * X[:, 2] * X[:, 9])
+        model = kohonet.KohonenClassifier(random_state=0).fit(X, y)
+        shares.append(explain(model, rng.normal(size=(500, 11))).importances[["x2", "x9"]].sum())
+    assert np.mean(shares) > 0.8
 
 
 @pytest.mark.parametrize("load", [load_wine, load_breast_cancer, load_digits])

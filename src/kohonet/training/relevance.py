@@ -14,10 +14,14 @@ from kohonet.training.examples import Examples
 from kohonet.training.ridge import Head, fit_quickly
 from kohonet.training.threads import in_parallel
 
-SCOUT_ROWS, SCOUT_PROTOTYPES, SCOUT_STRENGTH = 6000, 400, 0.6
+SCOUT_ROWS, SCOUT_PROTOTYPES = 6000, 400
+# Through a bold metric, a scout of the gentle strength would learn noisy labels by heart.
+GENTLE_STRENGTHS, BOLD_STRENGTHS = (0.6,), (0.6, 6.0)
 GENTLE_ROUNDS, MOST_ROUNDS, PATIENCE = 2, 12, 2
-CLEAR_GAIN = 1.5  # standard errors
-AMPLE_ROWS = 40  # for a feature; with more, a wrong choice costs little, and less gain will do
+# The gain, in standard errors, that a bolder metric must show: from endless rows to few. With
+# many, dropping a useful direction would show, so the sparser metric stands unless it is worse.
+NEEDED_GAIN = (-1.0, 1.5)
+FEW_ROWS = 40  # for a feature
 GRADIENTS = 2000  # that are averaged for a metric
 EASY_SHARE = 0.1  # of the mean difficulty, added to every row's
 
@@ -38,27 +42,36 @@ def draw(chances: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def _learn_metric(branch: Branch, rng: np.random.Generator) -> tuple[Branch, np.ndarray]:
     """Gentle rounds suit most tables. Bold ones all but drop the weaker directions, which finds a
-    few columns among much noise; they count only if held-out rows clearly gain."""
+    few columns among much noise; held-out rows decide whether they count."""
     examples = branch.examples[:SCOUT_ROWS]
     judging = examples.groups % 4 == 1
     if not judging.any():
         return branch, np.zeros_like(branch.examples.targets)
     taught, judges = examples[~judging], examples[judging]
-    clear_gain = CLEAR_GAIN * min(1, AMPLE_ROWS * taught.features.shape[1] / len(taught))
+    scarcity = FEW_ROWS * taught.features.shape[1] / len(taught)
+    needed_gain = np.interp(scarcity, (0, 1), NEEDED_GAIN)
     difficulty, least, best_round = np.ones(len(taught)), np.zeros(len(judges)), 0
     for number in range(MOST_ROUNDS):
         layer = branch.layer(taught.features[draw(difficulty, rng)[:SCOUT_PROTOTYPES]])
-        scout = fit_quickly(layer, taught, SCOUT_STRENGTH)
-        losses = judges.weights * misses(scout.scores(judges.features), judges) ** 2
-        if number <= GENTLE_ROUNDS or clearly_less(losses, least, clear_gain):
-            best, best_scout, least, best_round = branch, scout, losses, number
-        elif number - best_round == PATIENCE:
+        strengths = GENTLE_STRENGTHS if number < GENTLE_ROUNDS else BOLD_STRENGTHS
+        scouts = fit_quickly(layer, taught, strengths)
+        judged = [(_losses(scout, judges), scout) for scout in scouts]
+        losses, scout = min(judged, key=lambda pair: pair[0].sum())
+        if number <= GENTLE_ROUNDS or clearly_less(losses, least, needed_gain):
+            best, best_scout = branch, scout
+            if number <= GENTLE_ROUNDS or losses.sum() < least.sum():
+                least, best_round = losses, number
+        if number - best_round == PATIENCE:
             break
         if len(taught) > SCOUT_PROTOTYPES:
             difficulty = _difficulty(scout.scores(taught.features), taught)
         gradients = _gradients(scout, taught.features, rng)
         branch = replace(branch, metric=_metric(branch, gradients, len(taught), number))
     return best, best_scout.scores(best.examples.features)
+
+
+def _losses(scout: Head, judges: Examples) -> np.ndarray:
+    return judges.weights * misses(scout.scores(judges.features), judges) ** 2
 
 
 def _difficulty(scores: np.ndarray, examples: Examples) -> np.ndarray:

@@ -148,9 +148,11 @@ def fit_by_folds(layer: Radial, examples: Examples) -> Fitted:
     return Fitted(Head.of(layer, centre, problem.solution), held_out, problem)
 
 
-def fit_quickly(layer: Radial, examples: Examples, strength: float) -> Head:
+def fit_quickly(layer: Radial, examples: Examples, strengths: tuple[float, ...]) -> list[Head]:
+    """A head for each strength, with no rows held out."""
     centre, penalty = _centre_and_penalty(layer)
-    return Head.of(layer, centre, Normal.of(layer, centre, examples).solve(penalty, strength))
+    normal = Normal.of(layer, centre, examples)
+    return [Head.of(layer, centre, normal.solve(penalty, strength)) for strength in strengths]
 
 
 def cholesky(matrix: np.ndarray, extra: np.ndarray | float = 0) -> np.ndarray:
