@@ -179,7 +179,7 @@ def test_a_product_of_two_columns_gets_most_of_the_contributions(slope, n_tables
         y = rng.random(6000) < expit(slope * X[:, 2] * X[:, 9])
         model = kohonet.KohonenClassifier(random_state=0).fit(X, y)
         shares.append(explain(model, rng.normal(size=(500, 11))).importances[["x2", "x9"]].sum())
-    assert np.mean(shares) > 0.8
+    assert np.mean(shares) > 0.84
 
 
 @pytest.mark.parametrize("load", [load_wine, load_breast_cancer, load_digits])
