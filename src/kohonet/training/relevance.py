@@ -21,7 +21,7 @@ GENTLE_ROUNDS, MOST_ROUNDS, PATIENCE = 2, 12, 2
 # The gain, in standard errors, that a bolder metric must show: from endless rows to few. With
 # many, dropping a useful direction would show, so the sparser metric stands unless it is worse.
 NEEDED_GAIN = (-1.0, 1.5)
-FEW_ROWS = 40  # for a feature
+FEW_ROWS = 40  # for a feature; the rows of a group count as one
 GRADIENTS = 2000  # that are averaged for a metric
 EASY_SHARE = 0.1  # of the mean difficulty, added to every row's
 
@@ -48,7 +48,7 @@ def _learn_metric(branch: Branch, rng: np.random.Generator) -> tuple[Branch, np.
     if not judging.any():
         return branch, np.zeros_like(branch.examples.targets)
     taught, judges = examples[~judging], examples[judging]
-    scarcity = FEW_ROWS * taught.features.shape[1] / len(taught)
+    scarcity = FEW_ROWS * taught.features.shape[1] / len(np.unique(taught.groups))
     needed_gain = np.interp(scarcity, (0, 1), NEEDED_GAIN)
     difficulty, least, best_round = np.ones(len(taught)), np.zeros(len(judges)), 0
     for number in range(MOST_ROUNDS):
