@@ -7,12 +7,12 @@ import tempfile
 from pathlib import Path
 
 from sklearn.datasets import load_iris, load_wine
-from timing import print_table, timed
+from timing import in_turns, print_table, timed
 
 
-def seconds(*arguments, repeats=5):
+def python(*arguments):
     line = [sys.executable, *map(str, arguments)]
-    return timed(lambda: subprocess.run(line, check=True, capture_output=True), repeats, 15)[0]
+    return lambda: subprocess.run(line, check=True, capture_output=True)
 
 
 def waits(folder):
@@ -20,21 +20,25 @@ def waits(folder):
     load_iris(as_frame=True).frame.to_csv(iris, index=False)
     load_wine(as_frame=True).frame.to_csv(wine, index=False)
     os.environ["NUMBA_CACHE_DIR"] = str(folder / "kernels")  # as empty as after installing
-    imports = seconds("-c", "import sklearn.ensemble, pandas")
+    imports = python("-c", "import sklearn.ensemble, pandas")
     commands = {
-        "`kohonet --help`": (["--help"], 5),
-        "The first `fit` after installing": (["fit", iris, "-o", model], 1),
-        "`kohonet fit` on iris": (["fit", iris, "-o", model], 5),
-        "`kohonet predict` on iris": (["predict", model, iris], 5),
-        "The first `compare`, on wine": (["compare", wine], 1),
-        "`kohonet compare` on wine": (["compare", wine], 1),
+        "`kohonet --help`": (["--help"], False),
+        "The first `fit` after installing": (["fit", iris, "-o", model], True),
+        "`kohonet fit` on iris": (["fit", iris, "-o", model], False),
+        "`kohonet predict` on iris": (["predict", model, iris], False),
+        "The first `compare`, on wine": (["compare", wine], True),
+        "`kohonet compare` on wine": (["compare", wine], True),
     }
-    for name, (arguments, repeats) in commands.items():
-        wait = seconds("-m", "kohonet", *arguments, repeats=repeats)
+    for name, (arguments, just_once) in commands.items():
+        command = python("-m", "kohonet", *arguments)
+        if just_once:
+            (wait, _), (baseline, _) = timed(command, 1), timed(imports)
+        else:
+            (wait, _), (baseline, _) = in_turns(command, imports)
         yield {
             "Command": name,
             "Seconds": wait,
-            "Times `import sklearn.ensemble, pandas`": wait / imports,
+            "Times `import sklearn.ensemble, pandas`": wait / baseline,
         }
 
 
