@@ -26,6 +26,13 @@ class Estimator(BaseEstimator):
     """Subclasses have the parameters `scale`, `random_state`, `n_jobs` and `verbose`."""
 
     _rules: ClassVar[dict[str, Rule]] = {}  # for parameters beyond `SHARED_RULES`
+    # What a model file holds: each key's attribute. A subclass lists only what it adds.
+    _state: ClassVar[dict[str, str]] = {
+        "encoder": "encoder_",
+        "n_features_in": "n_features_in_",
+        "feature_names_in": "feature_names_in_",
+        "table": "table_",
+    }
     _takes_any_size = False  # whether it trains through `Rows.sum` and `Rows.sample` alone
     _centred = True  # whether the encoder subtracts each column's mean
 
@@ -112,6 +119,7 @@ class Estimator(BaseEstimator):
 class Classifier(ClassifierMixin, Estimator):
     """A network from encoded rows to one score a class; their softmax is the probabilities."""
 
+    _state: ClassVar = {"classes": "classes_", "network": "network_"}
     class_weight: Any
     classes_: np.ndarray
     network_: Chain
@@ -184,6 +192,7 @@ class Classifier(ClassifierMixin, Estimator):
 class PrototypeClassifier(Classifier):
     """A classifier on a Kohonen layer. `_train` also sets `prototypes_`, in the user's units."""
 
+    _state: ClassVar = {"prototypes": "prototypes_", "novelty": "novelty_"}
     prototypes_: np.ndarray
     novelty_: Novelty
 

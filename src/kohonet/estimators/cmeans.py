@@ -37,6 +37,12 @@ class FuzzyCMeans(ClusterMixin, Estimator):
     """
 
     _takes_any_size = True
+    _state: ClassVar = {
+        "layer": "layer_",
+        "loss_curve": "loss_curve_",
+        "cluster_centers": "cluster_centers_",
+        "labels": "labels_",
+    }
     _rules: ClassVar = {
         "n_clusters": whole(1, MOST_CLUSTERS),
         "fuzziness": AUTO | between(1, 100),

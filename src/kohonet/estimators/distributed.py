@@ -32,6 +32,7 @@ class DistributedKohonenClassifier(StagedClassifier):
     reduction: float | None = None
     width: float | str = "auto"
 
+    _state: ClassVar = {"prototype_labels": "prototype_labels_"}
     _rules: ClassVar = StagedClassifier._rules | {"reduction": NONE | between(0, 1)}
 
     def _stages(self, batch: Batch, rng: np.random.Generator) -> list[Layer]:

@@ -52,6 +52,7 @@ class MLPClassifier(Classifier):
     n_epochs_ : the epochs run.
     """
 
+    _state: ClassVar = {"loss_curve": "loss_curve_"}
     _rules: ClassVar = {
         "hidden_layer_sizes": LAYER_SIZES,
         "solver": one_of(*RATES),

@@ -32,6 +32,13 @@ class Perceptron(Classifier):
     n_epochs_ : the epochs run.
     """
 
+    _state: ClassVar = {
+        "learner": "learner_",
+        "mistakes": "mistakes_",
+        "gain": "gain_",
+        "coef": "coef_",
+        "intercept": "intercept_",
+    }
     _rules: ClassVar = {
         "variant": one_of("classic", "pocket", "averaged"),
         "learning_rate": POSITIVE,

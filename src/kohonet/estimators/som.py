@@ -66,6 +66,16 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
     cell_means_: np.ndarray  # of the rows that each neuron won in the last epoch, scaled
     cell_weights_: np.ndarray  # and their weight
 
+    _state: ClassVar = {
+        "grid": "grid_",
+        "sigma_start": "sigma_start_",
+        "sigma_end": "sigma_end_",
+        "layer": "layer_",
+        "errors": "errors_",
+        "cell_means": "cell_means_",
+        "cell_weights": "cell_weights_",
+        "neuron_labels": "neuron_labels_",
+    }
     _rules: ClassVar = {
         "shape": AUTO | Rule(_is_shape, f"(rows, columns), up to {MOST_NEURONS:,} neurons"),
         "topology": one_of("hexagonal", "rectangular"),

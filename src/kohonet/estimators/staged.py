@@ -71,6 +71,7 @@ class StagedClassifier(PrototypeClassifier):
     n_jobs: int | None = None
     verbose: bool = False
 
+    _state: ClassVar = {"loss_curve": "loss_curve_", "kohonen_errors": "kohonen_errors_"}
     _rules: ClassVar = {
         "n_prototypes": AUTO | PROTOTYPES,
         "refine": FLAG,

@@ -5,8 +5,8 @@ import json
 import pkgutil
 import zipfile
 import zlib
+from collections import ChainMap
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
 from functools import cache
 from importlib import import_module
 from os import PathLike
@@ -19,9 +19,22 @@ from sklearn.utils.validation import check_is_fitted
 import kohonet
 from kohonet import layers
 from kohonet.estimators.base import Estimator
+from kohonet.formats.migrations import FORMAT_VERSION, upgraded
+from kohonet.stored import BY_KIND, BY_TAG, Declaration
 from kohonet.tables.atomic import replacing
 
-FORMAT_VERSION = 1
+MODELS = {
+    "map": "SelfOrganizingMap",
+    "cmeans": "FuzzyCMeans",
+    "perceptron": "Perceptron",
+    "mlp": "MLPClassifier",
+    "fuzzy_mlp": "FuzzyMLPClassifier",
+    "hybrid": "HybridKohonenClassifier",
+    "composite": "CompositeKohonenClassifier",
+    "distributed": "DistributedKohonenClassifier",
+    "fuzzy_hybrid": "FuzzyKohonenClassifier",
+    "classifier": "KohonenClassifier",
+}
 MOST_BYTES = 4 << 30  # unpacked
 
 
@@ -32,16 +45,18 @@ class _NewerFormat(Exception):
 def save(model: Estimator, path: str | PathLike[str]) -> None:
     """Write a fitted model. An earlier file at `path` stays whole until the new one is."""
     name = type(model).__name__
-    if not isinstance(model, Estimator) or name not in kohonet.__all__:
+    tags = {public_name: tag for tag, public_name in MODELS.items()}
+    if not isinstance(model, Estimator) or name not in tags:
         raise ValueError(f"save takes one of kohonet's own models, not a {name}.")
     check_is_fitted(model)
     arrays: dict[str, Any] = {}
-    fitted = {key: value for key, value in vars(model).items() if key.endswith("_")}
+    declared, fitted = _declared_state(type(model)), vars(model)
+    state = {key: fitted[name] for key, name in declared.items() if name in fitted}
     description = {
         "version": FORMAT_VERSION,
-        "model": name,
+        "model": tags[name],
         "settings": {key: _pack(value, arrays) for key, value in model.get_params().items()},
-        "fitted": {key: _pack(value, arrays) for key, value in fitted.items()},
+        "state": {key: _pack(value, arrays) for key, value in state.items()},
     }
     arrays["description"] = np.frombuffer(json.dumps(description).encode(), np.uint8)
     if sum(array.nbytes for array in arrays.values()) > MOST_BYTES:
@@ -79,13 +94,12 @@ def _build(arrays: dict[str, np.ndarray]) -> Estimator:
         raise _NewerFormat(description["version"])
     if not np.array_equal(arrays.pop("checksum"), _checksum(arrays)):
         raise ValueError("The checksum does not match.")
-    kind = getattr(kohonet, description["model"])
-    if not issubclass(kind, Estimator):
-        raise ValueError("The description names no model.")
+    description = upgraded(description, arrays)
+    kind = getattr(kohonet, MODELS[description["model"]])
     model = kind(**{key: _unpack(value, arrays) for key, value in description["settings"].items()})
-    vars(model).update(
-        {key: _unpack(value, arrays) for key, value in description["fitted"].items()}
-    )
+    declared = _declared_state(kind)
+    for key, value in description["state"].items():
+        vars(model)[declared[key]] = _unpack(value, arrays)
     return model
 
 
@@ -111,9 +125,9 @@ def _pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     if isinstance(value, list | tuple):
         items = [_pack(item, arrays) for item in value]
         return items if isinstance(value, list) else {"tuple": items}
-    if is_dataclass(value) and type(value).__name__ in _layer_kinds():
-        state = {field.name: _pack(getattr(value, field.name), arrays) for field in fields(value)}
-        return {type(value).__name__: state}
+    if declared := BY_KIND.get(type(value)):
+        state = {key: _pack(getattr(value, name), arrays) for key, name in declared.fields.items()}
+        return {declared.tag: state}
     if hasattr(value, "items"):
         return {"dict": [_pack(list(pair), arrays) for pair in value.items()]}
     if isinstance(value, str | int | float | None):
@@ -136,19 +150,18 @@ def _unpack(value: Any, arrays: Mapping[str, np.ndarray]) -> Any:
             return tuple(_unpack(content, arrays))
         case "dict":
             return dict(_unpack(content, arrays))
-    return _layer_kinds()[kind](**{key: _unpack(item, arrays) for key, item in content.items()})
+    declared = _declarations()[kind]
+    state = {declared.fields[key]: _unpack(item, arrays) for key, item in content.items()}
+    return declared.kind(**state)
+
+
+def _declared_state(kind: type) -> dict[str, str]:
+    return dict(ChainMap(*(vars(base).get("_state", {}) for base in kind.__mro__)))
 
 
 @cache
-def _layer_kinds() -> dict[str, Any]:
-    """The dataclasses of `kohonet.layers`: the only objects that a file can ask for."""
-    modules = [
+def _declarations() -> dict[str, Declaration]:
+    """The only objects that a file can ask for. Each declares itself when it is imported."""
+    for module in pkgutil.iter_modules(layers.__path__, f"{layers.__name__}."):
         import_module(module.name)
-        for module in pkgutil.iter_modules(layers.__path__, f"{layers.__name__}.")
-    ]
-    return {
-        name: kind
-        for module in modules
-        for name, kind in vars(module).items()
-        if is_dataclass(kind) and kind.__module__ == module.__name__
-    }
+    return BY_TAG

@@ -6,8 +6,10 @@ import numpy as np
 
 from kohonet.kernels.activation import activate, activation_slopes
 from kohonet.layers.base import Layer
+from kohonet.stored import stored_as
 
 
+@stored_as("activation", "log_widths")
 @dataclass
 class Activation(Layer):
     """`exp(-((distance - the winner's distance) / width)^2)`: 1 for the winner, less for others."""
@@ -44,6 +46,7 @@ class Activation(Layer):
         return distances, distances.argmin(axis=1), np.exp(-self.log_widths, dtype=np.float32)
 
 
+@stored_as("group_mean", "sizes")
 @dataclass
 class GroupMean(Layer):
     """The mean of each run of neighbouring inputs."""

@@ -5,6 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from kohonet.stored import stored_as
+
 
 class Layer:
     """A function of float32 rows. Each kind is a dataclass, whose fields a model file holds."""
@@ -62,6 +64,7 @@ class _Group(Layer):
         return [leaf for layer in self.layers for leaf in layer.leaves()]
 
 
+@stored_as("chain", "layers")
 @dataclass
 class Chain(_Group):
     """Layers in turn, each fed by the one before."""
@@ -85,6 +88,7 @@ class Chain(_Group):
         return slope
 
 
+@stored_as("sum", "layers")
 @dataclass
 class Sum(_Group):
     """Branches that read the same inputs, with their outputs added."""

@@ -6,8 +6,10 @@ import numpy as np
 
 from kohonet.layers.base import Layer
 from kohonet.layers.linear import Linear
+from kohonet.stored import stored_as
 
 
+@stored_as("dense", "weights", "bias")
 @dataclass
 class Dense(Linear):
     """`inputs @ weights + bias`."""
@@ -31,6 +33,7 @@ class Dense(Linear):
         return len(self.bias)
 
 
+@stored_as("relu")
 @dataclass
 class Relu(Layer):
     """`max(inputs, 0)`."""

@@ -9,10 +9,12 @@ import pandas as pd
 
 from kohonet.kernels.columns import rescale
 from kohonet.layers.scaling import Fill, Ranks
+from kohonet.stored import stored_as
 from kohonet.tables.names import listed
 from kohonet.tables.table import Table, as_tabular, column_names, has_names
 
 
+@stored_as("encoder", "columns", "named", "categories", "offset", "gain", "gaps", "means", "ranks")
 @dataclass
 class Encoder:
     """A number becomes `(value - offset) * gain`; a text column, one 0/1 feature a category.

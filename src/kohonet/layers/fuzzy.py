@@ -8,11 +8,13 @@ from kohonet.kernels.cmeans import NEAREST, assign, sheet_lines
 from kohonet.kernels.sheets import new_sheet
 from kohonet.layers.base import Layer
 from kohonet.layers.kohonen import Kohonen
+from kohonet.stored import stored_as
 
 NO_WEIGHTS = np.empty(0, np.float32)
 FARTHEST = 6  # widths from a centre; beyond it a membership would be a slow denormal
 
 
+@stored_as("membership", "centres", "fuzziness")
 @dataclass
 class Membership(Layer):
     """Shares that sum to 1, in proportion to `distance to a centre ^ (-2 / (fuzziness - 1))`."""
@@ -66,6 +68,7 @@ class Membership(Layer):
         return distances, power * at_logarithms / np.maximum(distances, NEAREST)
 
 
+@stored_as("fuzzy_sets", "sources", "centres", "sharpness")
 @dataclass
 class FuzzySets(Layer):
     """Gaussian memberships, each of one feature: `exp(-((value - centre) * sharpness)^2)`."""

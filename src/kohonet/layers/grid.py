@@ -5,9 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from kohonet.stored import stored_as
+
 LONGEST_SIDE = 10_000  # smoothing holds a side x side matrix
 
 
+@stored_as("grid", "n_rows", "n_columns", "hexagonal", "toroidal")
 @dataclass
 class Grid:
     """Neurons in row-major order, one step apart. Hexagons shift odd rows half a step right."""

@@ -8,6 +8,7 @@ import numpy as np
 from kohonet.kernels.distances import all_distances
 from kohonet.kernels.winners import search
 from kohonet.layers.base import Layer
+from kohonet.stored import stored_as
 
 TINY = np.float32(1e-30)
 
@@ -20,6 +21,7 @@ class Match(NamedTuple):
     runners_up: np.ndarray | None
 
 
+@stored_as("kohonen", "prototypes", "metric", "stretch")
 @dataclass
 class Kohonen(Layer):
     """Each row's distance to each prototype, over the row's filled cells.

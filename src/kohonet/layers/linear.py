@@ -7,8 +7,10 @@ import numpy as np
 
 from kohonet.kernels.matmul import matmul
 from kohonet.layers.base import Layer
+from kohonet.stored import stored_as
 
 
+@stored_as("linear", "weights")
 @dataclass
 class Linear(Layer):
     """`inputs @ weights`: a metric before a Kohonen layer, or direct weights to the outputs."""

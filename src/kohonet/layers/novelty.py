@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from kohonet.layers.kohonen import Kohonen
+from kohonet.stored import stored_as
 
 
+@stored_as("novelty", "kohonen", "radii", "low", "high", "closed_sets")
 @dataclass
 class Novelty:
     """A row is novel when it is far from every prototype, or far out in any one feature.

@@ -10,10 +10,12 @@ from kohonet.kernels.radial import PANEL, activate, add_error_gradient, score, s
 from kohonet.kernels.vectors import aligned_zeros
 from kohonet.layers.base import Layer
 from kohonet.layers.dense import Dense
+from kohonet.stored import stored_as
 
 CACHED_ACTIVATIONS = 1 << 16  # as many as are held at once, so that they stay in the cache
 
 
+@stored_as("radial", "prototypes", "metric", "weights", "manhattan")
 @dataclass
 class Radial(Layer):
     """`activations @ weights.T`, without a rows x prototypes matrix.

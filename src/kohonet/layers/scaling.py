@@ -7,8 +7,10 @@ import numpy as np
 
 from kohonet.kernels.columns import interpolate
 from kohonet.layers.base import Layer
+from kohonet.stored import stored_as
 
 
+@stored_as("fill", "values", "flagged")
 @dataclass
 class Fill(Layer):
     """Typical values in empty cells, then a 0/1 "was empty" feature for each flagged one."""
@@ -27,6 +29,7 @@ class Fill(Layer):
         return slope[:, : len(self.values)] * ~np.isnan(inputs)
 
 
+@stored_as("broken_lines", "knots", "slopes", "base")
 @dataclass
 class Ranks(Layer):
     """Each value's rank among the training rows, scaled to mean 0 and a variance near 1.
