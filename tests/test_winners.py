@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kohonet.kernels.compiling import kernel
-from kohonet.kernels.vectors import LANES, exp, load, store
+from kohonet.kernels.simd.vectors import LANES, exp, load, store
 from kohonet.layers.grid import Grid
 from kohonet.layers.kohonen import Kohonen
 from kohonet.training.epochs import Epochs

@@ -10,7 +10,7 @@ from functools import singledispatch
 import numpy as np
 
 from kohonet.kernels.cmeans import NEAREST
-from kohonet.kernels.secants import sum_changes
+from kohonet.kernels.manhattan_changes import sum_changes
 from kohonet.layers.activation import Activation, GroupMean
 from kohonet.layers.base import Chain, Layer, Sum
 from kohonet.layers.dense import Dense, Relu

@@ -3,7 +3,16 @@
 import numpy as np
 
 from kohonet.kernels.compiling import kernel
-from kohonet.kernels.vectors import LANES, exp, fma, load_first, maximum, splat, store_first, total
+from kohonet.kernels.simd.vectors import (
+    LANES,
+    exp,
+    fma,
+    load_first,
+    maximum,
+    splat,
+    store_first,
+    total,
+)
 
 FLOOR = -30  # of the exponent: products of smaller activations would be slow denormals
 

@@ -7,9 +7,9 @@ their weight. Where rows have empty cells, each feature has its own weight, in t
 import numpy as np
 
 from kohonet.kernels.compiling import kernel
-from kohonet.kernels.matmul import matmul
-from kohonet.kernels.team import portion, take_part
-from kohonet.kernels.vectors import (
+from kohonet.kernels.simd.barrier import portion, take_part
+from kohonet.kernels.simd.matmul import matmul
+from kohonet.kernels.simd.vectors import (
     LANES,
     exp,
     fma,

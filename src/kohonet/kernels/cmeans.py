@@ -8,8 +8,7 @@ each feature; then a line for each centre.
 import numpy as np
 
 from kohonet.kernels.compiling import kernel, subroutine
-from kohonet.kernels.sheets import SHEET_ROWS, STRIDE, correlate, lay_out
-from kohonet.kernels.vectors import (
+from kohonet.kernels.simd.vectors import (
     LANES,
     exp,
     fma,
@@ -22,6 +21,7 @@ from kohonet.kernels.vectors import (
     total,
     where_less,
 )
+from kohonet.kernels.transposed_blocks import SHEET_ROWS, STRIDE, correlate, lay_out
 from kohonet.kernels.winners import Four, Vector
 
 NEAREST = 1e-15  # a distance counts as at least this, so a centre's own row has membership 1

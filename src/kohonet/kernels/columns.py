@@ -6,8 +6,8 @@ Each takes a vector's worth of columns down a run of rows, with what it needs of
 import numpy as np
 
 from kohonet.kernels.compiling import kernel
-from kohonet.kernels.doubles import load_row, prefetch_row, splat_double, store_row
-from kohonet.kernels.vectors import (
+from kohonet.kernels.simd.float64_vectors import load_row, prefetch_row, splat_double, store_row
+from kohonet.kernels.simd.vectors import (
     LANES,
     fma,
     load_first,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kohonet.kernels.compiling import kernel
-from kohonet.kernels.vectors import LANES, absolute, fma, load, splat, sqrt, store, where_less
+from kohonet.kernels.simd.vectors import LANES, absolute, fma, load, splat, sqrt, store, where_less
 
 # The lines of a `state`, each a whole number of vectors long.
 VALUES, GRADIENT, STRENGTHS, ANCHORS, MEAN, MEAN_SQUARE = range(6)

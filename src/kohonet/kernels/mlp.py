@@ -10,19 +10,8 @@ import numpy as np
 
 from kohonet.kernels.compiling import kernel, subroutine
 from kohonet.kernels.descent import GRADIENT, VALUES, step
-from kohonet.kernels.sheets import (
-    GATED,
-    PLAIN,
-    RECTIFIED,
-    SHEET_ROWS,
-    STRIDE,
-    combine,
-    correlate,
-    lay_out,
-    new_sheet,
-)
-from kohonet.kernels.team import held_part, new_team, portion, take_part
-from kohonet.kernels.vectors import (
+from kohonet.kernels.simd.barrier import held_part, new_team, portion, take_part
+from kohonet.kernels.simd.vectors import (
     LANES,
     absolute,
     aligned_zeros,
@@ -35,6 +24,17 @@ from kohonet.kernels.vectors import (
     store,
     total,
     where_less,
+)
+from kohonet.kernels.transposed_blocks import (
+    GATED,
+    PLAIN,
+    RECTIFIED,
+    SHEET_ROWS,
+    STRIDE,
+    combine,
+    correlate,
+    lay_out,
+    new_sheet,
 )
 
 WEIGHTS, LABELS = -1, -2  # the sheet's last lines

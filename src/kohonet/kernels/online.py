@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from kohonet.kernels.compiling import kernel, subroutine
-from kohonet.kernels.vectors import (
+from kohonet.kernels.simd.vectors import (
     LANES,
     absolute,
     exp,

@@ -7,7 +7,7 @@ One output is a threshold unit for two classes; of several, the highest answers.
 import numpy as np
 
 from kohonet.kernels.compiling import kernel, subroutine
-from kohonet.kernels.vectors import LANES, fma, load, load_first, prefetch, splat, store, total
+from kohonet.kernels.simd.vectors import LANES, fma, load, load_first, prefetch, splat, store, total
 
 # The planes of a `state`. LAGS holds the updates, each times the rows that came before it.
 WEIGHTS, LAGS, POCKET = 0, 1, 2

@@ -11,8 +11,18 @@ They cost a rounding error of 1e-7 of the rows' own lengths, so rows should be c
 import numpy as np
 
 from kohonet.kernels.compiling import kernel, subroutine
-from kohonet.kernels.matmul import matmul
-from kohonet.kernels.vectors import LANES, exp, fma, load, maximum, splat, store, total, where_less
+from kohonet.kernels.simd.matmul import matmul
+from kohonet.kernels.simd.vectors import (
+    LANES,
+    exp,
+    fma,
+    load,
+    maximum,
+    splat,
+    store,
+    total,
+    where_less,
+)
 from kohonet.kernels.winners import Four, Vector, add_products, spread_cells
 
 PANEL = 2 * LANES

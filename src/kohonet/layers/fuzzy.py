@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kohonet.kernels.cmeans import NEAREST, assign, sheet_lines
-from kohonet.kernels.sheets import new_sheet
+from kohonet.kernels.transposed_blocks import new_sheet
 from kohonet.layers.base import Layer
 from kohonet.layers.kohonen import Kohonen
 from kohonet.stored import stored_as

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from kohonet.kernels.matmul import matmul
+from kohonet.kernels.simd.matmul import matmul
 from kohonet.layers.base import Layer
 from kohonet.stored import stored_as
 

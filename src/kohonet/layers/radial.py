@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from kohonet.kernels.radial import PANEL, activate, add_error_gradient, score, sum_signs
-from kohonet.kernels.vectors import aligned_zeros
+from kohonet.kernels.simd.vectors import aligned_zeros
 from kohonet.layers.base import Layer
 from kohonet.layers.dense import Dense
 from kohonet.stored import stored_as

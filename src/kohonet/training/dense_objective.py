@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from kohonet.kernels.mlp import new_scratch, propagate, take_steps
-from kohonet.kernels.sheets import SHEET_ROWS
+from kohonet.kernels.transposed_blocks import SHEET_ROWS
 from kohonet.layers.base import Chain
 from kohonet.layers.dense import Dense, Relu
 from kohonet.training.objective import Objective, Penalty

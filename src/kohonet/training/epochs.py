@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kohonet.kernels.batch_rule import move, run_epochs, tally
-from kohonet.kernels.team import new_team
-from kohonet.kernels.vectors import LANES, aligned_zeros
+from kohonet.kernels.simd.barrier import new_team
+from kohonet.kernels.simd.vectors import LANES, aligned_zeros
 from kohonet.layers.kohonen import Kohonen
 from kohonet.progress import track
 from kohonet.training.rows import Batch, Rows

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kohonet.kernels.descent import ANCHORS, GRADIENT, MEAN_SQUARE, STRENGTHS, VALUES, step
-from kohonet.kernels.vectors import aligned_zeros
+from kohonet.kernels.simd.vectors import aligned_zeros
 from kohonet.layers.base import Chain, Layer, Sum
 from kohonet.training.rows import Batch
 

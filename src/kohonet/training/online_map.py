@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from kohonet.kernels.online import TOGETHER, learn_rows
-from kohonet.kernels.vectors import LANES, aligned_zeros
+from kohonet.kernels.simd.vectors import LANES, aligned_zeros
 from kohonet.layers.grid import Grid
 from kohonet.layers.kohonen import Kohonen
 from kohonet.progress import track

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from kohonet.kernels.perceptron import LAGS, POCKET, WEIGHTS, present, shuffle
-from kohonet.kernels.vectors import LANES, aligned_zeros
+from kohonet.kernels.simd.vectors import LANES, aligned_zeros
 from kohonet.layers.dense import Dense
 from kohonet.progress import track
 from kohonet.training.rows import Batch

@@ -8,7 +8,7 @@ of vectors in registers. Parts of a tile that are never stored are compiled away
 import numpy as np
 
 from kohonet.kernels.compiling import subroutine
-from kohonet.kernels.vectors import (
+from kohonet.kernels.simd.vectors import (
     LANES,
     aligned_zeros,
     four_totals,

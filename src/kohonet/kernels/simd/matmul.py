@@ -3,7 +3,7 @@
 import numpy as np
 
 from kohonet.kernels.compiling import kernel
-from kohonet.kernels.vectors import LANES, fma, load_first, splat, store_first
+from kohonet.kernels.simd.vectors import LANES, fma, load_first, splat, store_first
 
 
 @kernel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kohonet.kernels.compiling import kernel
-from kohonet.kernels.vectors import LANES, absolute, fma, load_first, splat, total
+from kohonet.kernels.simd.vectors import LANES, absolute, fma, load_first, splat, total
 
 
 @kernel

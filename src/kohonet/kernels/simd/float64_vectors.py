@@ -10,7 +10,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from kohonet.kernels.vectors import LANES, Vector, ask_for, broadcast, masked
+from kohonet.kernels.simd.vectors import LANES, Vector, ask_for, broadcast, masked
 
 _operation: Any = intrinsic  # its stubs count the typing context among the arguments
 doubles = Vector(types.float64)
