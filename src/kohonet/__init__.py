@@ -15,7 +15,7 @@ _HOMES = {
     "DistributedKohonenClassifier": "estimators.distributed",
     "FuzzyKohonenClassifier": "estimators.fuzzy_hybrid",
     "KohonenClassifier": "estimators.kohonen",
-    "read_table": "tables",
+    "read_table": "files.reading",
     "save": "formats.model_file",
     "load": "formats.model_file",
     "to_onnx": "formats.onnx",

@@ -9,7 +9,7 @@ import pytest
 
 import kohonet
 from kohonet.cli import reasons
-from kohonet.tables.source import Loaded
+from kohonet.files.opened import Loaded
 
 
 @pytest.fixture

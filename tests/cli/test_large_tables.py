@@ -9,7 +9,8 @@ import pytest
 from dask.distributed import LocalCluster
 
 import kohonet
-from kohonet.tables import delimited, parquet, stream
+from kohonet.files.readers import delimited, parquet
+from kohonet.tables import stream
 
 N_ROWS = 3000
 

@@ -10,7 +10,7 @@ import pytest
 import xlsxwriter
 
 from kohonet import read_table
-from kohonet.tables import limits
+from kohonet.files import limits
 
 ROWS = "".join(f"{row}.5,{row % 7},x\n" for row in range(30))
 

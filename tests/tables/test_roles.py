@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kohonet.tables.roles import giveaways, holds_classes, reason_to_leave_out
-from kohonet.tables.spelling import respelled, usual_spellings
+from kohonet.files.columns.roles import giveaways, holds_classes, reason_to_leave_out
+from kohonet.files.columns.spelling import respelled, usual_spellings
 
 rng = np.random.default_rng(0)
 N = 300

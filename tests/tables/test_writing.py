@@ -7,8 +7,8 @@ import pyarrow as pa
 import pytest
 from python_calamine import CalamineWorkbook
 
-from kohonet.tables.atomic import replacing
-from kohonet.tables.writing import write_table
+from kohonet.files.atomic import replacing
+from kohonet.files.writing import write_table
 
 FORMULAS = ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "\t=1", '=A("b,c")']
 HARMLESS = ["+1", "-", "-1.5", "<=50K", "007", "a;=b", "two\nlines", "да", "{=1}", "mailto:x"]

@@ -10,12 +10,12 @@ import pandas as pd
 import pyarrow as pa
 
 from kohonet.cli.models import known_table
+from kohonet.files.columns.new_rows import NewRows
+from kohonet.files.guessing.cell_types import as_numbers_if_unchanged
+from kohonet.files.opened import Source
+from kohonet.files.writing import write_table
 from kohonet.progress import remark
-from kohonet.tables.cells import as_numbers_if_unchanged
 from kohonet.tables.names import find_column, from_header, listed
-from kohonet.tables.new_rows import NewRows
-from kohonet.tables.source import Source
-from kohonet.tables.writing import write_table
 
 DECIMALS = 6
 _OUTPUT_CELLS = 4_000_000  # computed at once; a model may have more classes than the file columns

@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from kohonet.files.opened import Result, Source
 from kohonet.progress import track
-from kohonet.tables.source import Result, Source
 
 _ROWS_APART = 1 << 40  # stand-in row numbers only seed a sample; each piece needs its own
 

@@ -9,8 +9,8 @@ from kohonet.cli.fit import describe_target
 from kohonet.cli.models import whole_numbers
 from kohonet.cli.options import column_options, option, reading_options, with_options
 from kohonet.cli.running import check_outputs
+from kohonet.files.options import Choices, ReadOptions
 from kohonet.short_names import CLASSIFIERS
-from kohonet.tables.options import Choices, ReadOptions
 
 
 @with_options(choices=column_options, reading=reading_options)
@@ -49,9 +49,9 @@ def compare(
     from kohonet import views
     from kohonet.cli.pictures import save_picture
     from kohonet.cli.training import describe_columns, report_context
-    from kohonet.tables.reading import open_table
-    from kohonet.tables.training_table import TrainingTable
-    from kohonet.tables.writing import write_table
+    from kohonet.files.columns.training_table import TrainingTable
+    from kohonet.files.reading import open_table
+    from kohonet.files.writing import write_table
 
     table = TrainingTable(open_table(data, reading), choices, reveal=reveal or ())
     describe_target(table)

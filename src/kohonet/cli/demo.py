@@ -13,8 +13,8 @@ def demo(
     """Train on real data, classify new rows, and write a report."""
     from sklearn.datasets import load_wine
 
-    from kohonet.tables.reading import read_table
-    from kohonet.tables.writing import write_table
+    from kohonet.files.reading import read_table
+    from kohonet.files.writing import write_table
 
     wine = load_wine(as_frame=True)
     table = wine.data.assign(cultivar=[f"cultivar {'ABC'[number]}" for number in wine.target])

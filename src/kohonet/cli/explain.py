@@ -8,7 +8,7 @@ from kohonet.cli import options
 from kohonet.cli.models import known_table, load_model
 from kohonet.cli.options import option, reading_options, with_options
 from kohonet.cli.running import check_outputs
-from kohonet.tables.options import ReadOptions
+from kohonet.files.options import ReadOptions
 
 
 @with_options(reading=reading_options)
@@ -32,7 +32,7 @@ def explain(
 ) -> None:
     """Show which columns matter to a classifier, and why it gave a row its class."""
     from kohonet.cli.reasons import print_reasons, write_contributions
-    from kohonet.tables.reading import open_table
+    from kohonet.files.reading import open_table
 
     check_outputs([model, data], output, plot)
     if output and (row or plot):

@@ -8,15 +8,15 @@ import kohonet
 from kohonet.cli import models, options
 from kohonet.cli.options import column_options, option, reading_options, with_options
 from kohonet.cli.running import check_outputs
+from kohonet.files.options import Choices, ReadOptions
 from kohonet.progress import remark
 from kohonet.short_names import CLASSIFIERS
 from kohonet.tables.names import listed
-from kohonet.tables.options import Choices, ReadOptions
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from kohonet.tables.training_table import TrainingTable
+    from kohonet.files.columns.training_table import TrainingTable
 
 
 def classifier_options(
@@ -124,7 +124,7 @@ def _describe_error(table: "TrainingTable", predicted: "pd.Series") -> str:
 
 
 def describe_target(table: "TrainingTable") -> None:
-    from kohonet.tables.roles import giveaways
+    from kohonet.files.columns.roles import giveaways
 
     labels = table.frame[table.target]
     counts = labels.value_counts()

@@ -9,7 +9,7 @@ import kohonet
 from kohonet.cli.options import option
 
 if TYPE_CHECKING:
-    from kohonet.tables.new_rows import Known
+    from kohonet.files.columns.new_rows import Known
 
 Algorithm = Annotated[str | None, option("batch, wtm or wta.", metavar="NAME")]
 Epochs = Annotated[int | None, option("The most passes over the rows.", metavar="N")]
@@ -69,7 +69,7 @@ def load_model(path: Path) -> Any:
 
 def known_table(model: Any) -> "Known":
     """What the model knows of its table. One that was fitted in Python knows only its columns."""
-    from kohonet.tables.new_rows import Known
+    from kohonet.files.columns.new_rows import Known
 
     encoder = model.encoder_
     record = getattr(model, "table_", {"columns": encoder.columns, "has_header": encoder.named})

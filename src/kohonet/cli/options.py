@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from kohonet.tables.options import Choices, ReadOptions
+from kohonet.files.options import Choices, ReadOptions
 
 Command = Callable[..., None]
 

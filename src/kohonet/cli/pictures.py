@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from kohonet.tables.atomic import replacing
+from kohonet.files.atomic import replacing
 
 
 def save_picture(ax: Any, path: Path) -> None:

@@ -8,7 +8,7 @@ from kohonet.cli import options
 from kohonet.cli.models import known_table, load_model
 from kohonet.cli.options import option, reading_options, with_options
 from kohonet.cli.running import check_outputs
-from kohonet.tables.options import ReadOptions
+from kohonet.files.options import ReadOptions
 
 
 @with_options(reading=reading_options)
@@ -30,7 +30,7 @@ def predict(
 
     from kohonet.cli.answers import write_answers
     from kohonet.cli.cluster import on_cluster
-    from kohonet.tables.reading import open_table
+    from kohonet.files.reading import open_table
 
     fitted = load_model(model)
     known = known_table(fitted)

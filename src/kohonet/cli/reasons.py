@@ -11,10 +11,10 @@ from kohonet.analysis.explanation import PRINTED_ROWS, explain
 from kohonet.cli.answers import DECIMALS, Answers
 from kohonet.cli.models import known_table
 from kohonet.cli.pictures import save_picture
+from kohonet.files.columns.new_rows import NewRows
+from kohonet.files.opened import Source
+from kohonet.files.writing import write_table
 from kohonet.tables.names import find_column
-from kohonet.tables.new_rows import NewRows
-from kohonet.tables.source import Source
-from kohonet.tables.writing import write_table
 
 SAMPLED_ROWS = 2000  # enough to tell which columns matter
 

@@ -9,11 +9,11 @@ import pyarrow as pa
 from sklearn.base import is_classifier
 
 from kohonet.cli.cluster import on_cluster
+from kohonet.files.columns.training_table import TrainingTable
+from kohonet.files.options import Choices, ReadOptions
+from kohonet.files.reading import open_table
 from kohonet.progress import remark
 from kohonet.tables.names import listed
-from kohonet.tables.options import Choices, ReadOptions
-from kohonet.tables.reading import open_table
-from kohonet.tables.training_table import TrainingTable
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from kohonet.estimators.som import SelfOrganizingMap
-from kohonet.tables.atomic import replacing
+from kohonet.files.atomic import replacing
 
 TOPOLOGIES = {"hexa": "hexagonal", "rect": "rectangular"}
 

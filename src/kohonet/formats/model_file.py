@@ -19,9 +19,9 @@ from sklearn.utils.validation import check_is_fitted
 import kohonet
 from kohonet import layers
 from kohonet.estimators.base import Estimator
+from kohonet.files.atomic import replacing
 from kohonet.formats.migrations import FORMAT_VERSION, upgraded
 from kohonet.stored import BY_KIND, BY_TAG, Declaration
-from kohonet.tables.atomic import replacing
 
 MODELS = {
     "map": "SelfOrganizingMap",

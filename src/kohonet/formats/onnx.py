@@ -9,7 +9,7 @@ import numpy as np
 
 from kohonet.estimators.base import Classifier, Estimator
 from kohonet.estimators.som import SelfOrganizingMap
-from kohonet.tables.atomic import replacing
+from kohonet.files.atomic import replacing
 
 IR_VERSION = 8  # ONNX Runtime lags behind the newest that `onnx` writes
 OPSETS = {"": 17, "ai.onnx.ml": 3}

@@ -19,8 +19,8 @@ from kohonet.analysis.explanation import explain
 from kohonet.analysis.held_out import held_out
 from kohonet.estimators.base import Classifier
 from kohonet.estimators.som import SelfOrganizingMap
-from kohonet.tables.atomic import replacing
-from kohonet.tables.roles import holds_classes
+from kohonet.files.atomic import replacing
+from kohonet.files.columns.roles import holds_classes
 from kohonet.views import explorer, findings, layout
 from kohonet.views.rendering import render
 from kohonet.views.subject import Subject

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from kohonet.tables.archives import open_archive, open_npy
-from kohonet.tables.cells import Kind
-from kohonet.tables.delimited import Delimited
+from kohonet.files.guessing.cell_types import Kind
+from kohonet.files.guessing.text import TextFile, first_bytes, plain_file
+from kohonet.files.opened import Source
+from kohonet.files.options import ReadOptions
+from kohonet.files.readers.archives import open_archive, open_npy
+from kohonet.files.readers.delimited import Delimited
 from kohonet.tables.names import find_column
-from kohonet.tables.options import ReadOptions
-from kohonet.tables.source import Source
-from kohonet.tables.text import TextFile, first_bytes, plain_file
 
 
 def read_table(
@@ -70,11 +70,11 @@ def _open(path: Path, options: ReadOptions) -> Source:
         path = plain_file(path)
     magic = b"PAR1" if path.is_dir() else first_bytes(path, 6)
     if magic.startswith(b"PAR1") and (path.is_dir() or magic[4:5] == b"\x15"):
-        from kohonet.tables.parquet import Parquet
+        from kohonet.files.readers.parquet import Parquet
 
         return Parquet(path)
     if magic.startswith(b"PK\x03\x04"):
-        from kohonet.tables.workbook import open_workbook
+        from kohonet.files.readers.workbook import open_workbook
 
         return open_workbook(path, options)
     if magic.startswith(b"\xd0\xcf\x11\xe0"):

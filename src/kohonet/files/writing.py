@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kohonet.tables.atomic import replacing
-from kohonet.tables.cells import NUMBER, as_written
+from kohonet.files.atomic import replacing
+from kohonet.files.guessing.cell_types import NUMBER, as_written
 
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL_LENGTH = 1_048_576, 16_384, 32_767
 _NOT_WRITTEN = (".xls", ".ods", ".json", ".npy", ".arff", ".zip", ".xlsx.gz", ".parquet.gz")

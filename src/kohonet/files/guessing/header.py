@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from kohonet.files.guessing.cell_types import decimal_mark, is_number, is_word
+from kohonet.files.limits import check_shape
+from kohonet.files.options import ReadOptions
 from kohonet.progress import remark
 from kohonet.tables import names
-from kohonet.tables.cells import decimal_mark, is_number, is_word
-from kohonet.tables.limits import check_shape
-from kohonet.tables.options import ReadOptions
 
 Row = Sequence[str]
 HEAD_ROWS = 1000  # rows that guesses about a file look at

@@ -8,9 +8,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.dataset as ds
 
+from kohonet.files.limits import check_shape
+from kohonet.files.opened import Source
 from kohonet.tables import names
-from kohonet.tables.limits import check_shape
-from kohonet.tables.source import Source
 from kohonet.tables.stream import FRAME_CELLS, dataset_blocks
 
 LARGE_CELLS = 20_000_000

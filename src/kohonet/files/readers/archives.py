@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from kohonet.files.guessing.cell_types import is_number
+from kohonet.files.guessing.text import TextFile
+from kohonet.files.limits import MAX_DENSE_CELLS, check_shape
+from kohonet.files.opened import Loaded, table_of_text
 from kohonet.tables import names
-from kohonet.tables.cells import is_number
-from kohonet.tables.limits import MAX_DENSE_CELLS, check_shape
-from kohonet.tables.source import Loaded, table_of_text
-from kohonet.tables.text import TextFile
 
 _ARFF_TYPE = re.compile(
     r"(?im)^[ \t]*(@attribute\s+(?:'[^']*'|\"[^\"]*\"|[^\s{]+))\s*"

@@ -13,8 +13,8 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from kohonet.files.limits import MAX_LINE_LENGTH, check_unpacked
 from kohonet.progress import remark
-from kohonet.tables.limits import MAX_LINE_LENGTH, check_unpacked
 
 HEAD_BYTES = 1 << 20
 _SCRATCH = ".kohonet-scratch"

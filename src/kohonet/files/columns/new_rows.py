@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import pandas as pd
 import pyarrow as pa
 
+from kohonet.files.columns.spelling import respelled
+from kohonet.files.guessing.cell_types import MISSING_MARKS, Kind, as_text
+from kohonet.files.opened import Source
 from kohonet.progress import remark
-from kohonet.tables.cells import MISSING_MARKS, Kind, as_text
 from kohonet.tables.names import by_fold, folded, is_unnamed, listed, matching
-from kohonet.tables.source import Source
-from kohonet.tables.spelling import respelled
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
+from kohonet.files.guessing.header import HEAD_ROWS, find_layout
+from kohonet.files.limits import MAX_SHEET_CELLS, check_shape, check_unpacked
+from kohonet.files.opened import Loaded, remark_on_gaps, table_of_text, without_total
+from kohonet.files.options import ReadOptions
 from kohonet.progress import remark
 from kohonet.tables import names
-from kohonet.tables.layout import HEAD_ROWS, find_layout
-from kohonet.tables.limits import MAX_SHEET_CELLS, check_shape, check_unpacked
-from kohonet.tables.options import ReadOptions
-from kohonet.tables.source import Loaded, remark_on_gaps, table_of_text, without_total
 
 
 def open_workbook(path: Path, options: ReadOptions) -> Loaded:

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from kohonet.files.columns import roles
+from kohonet.files.columns.spelling import respelled, usual_spellings
+from kohonet.files.guessing.cell_types import Kind, as_text
+from kohonet.files.opened import Source
+from kohonet.files.options import Choices
+from kohonet.files.reading import stated_kinds
 from kohonet.progress import remark
-from kohonet.tables import roles
-from kohonet.tables.cells import Kind, as_text
 from kohonet.tables.names import find_column, listed
-from kohonet.tables.options import Choices
-from kohonet.tables.reading import stated_kinds
-from kohonet.tables.source import Source
-from kohonet.tables.spelling import respelled, usual_spellings
 
 _ENOUGH_LABELS = 1000  # a sample with fewer is drawn again, in favour of labelled rows
 

@@ -9,10 +9,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from kohonet.files.guessing.cell_types import (
+    CellError,
+    Kind,
+    as_text,
+    is_number,
+    is_word,
+    read_column,
+)
+from kohonet.files.limits import check_shape
 from kohonet.progress import remark, track
 from kohonet.tables import names
-from kohonet.tables.cells import CellError, Kind, as_text, is_number, is_word, read_column
-from kohonet.tables.limits import check_shape
 from kohonet.tables.stream import TableStream
 
 _SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|mean|average|итого|всего|среднее):?")

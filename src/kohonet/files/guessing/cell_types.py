@@ -8,7 +8,7 @@ from typing import Literal
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kohonet.tables.limits import MAX_CELL_LENGTH
+from kohonet.files.limits import MAX_CELL_LENGTH
 
 Kind = Literal["number", "text", "date"]
 

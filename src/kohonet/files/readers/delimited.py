@@ -13,12 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from kohonet.tables.layout import HEAD_ROWS, find_layout
-from kohonet.tables.limits import MAX_CELL_LENGTH
+from kohonet.files.guessing.header import HEAD_ROWS, find_layout
+from kohonet.files.guessing.text import HEAD_BYTES, TextFile, holds, is_scratch, scratch_file
+from kohonet.files.limits import MAX_CELL_LENGTH
+from kohonet.files.opened import Source, remark_on_gaps, without_total
+from kohonet.files.options import ReadOptions
 from kohonet.tables.names import folded
-from kohonet.tables.options import ReadOptions
-from kohonet.tables.source import Source, remark_on_gaps, without_total
-from kohonet.tables.text import HEAD_BYTES, TextFile, holds, is_scratch, scratch_file
 
 LARGE_BYTES = 150 << 20
 BLOCK_BYTES = 24 << 20

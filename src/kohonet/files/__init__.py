@@ -1,0 +1,1 @@
+"""Data files to data frames, and answers to files."""

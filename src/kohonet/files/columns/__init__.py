@@ -1,0 +1,1 @@
+"""Each column's role in training, and new files read as the training file was."""
