@@ -17,8 +17,8 @@ from distributed import Client, LocalCluster, wait
 from timing import print_table, timed
 
 import kohonet
+from kohonet.rows.sources import Streamed
 from kohonet.tables.stream import TableStream
-from kohonet.training.sources import Streamed
 
 N_CLASSES, N_COLUMNS, N_LATENT = 40, 30, 10
 _layout = np.random.default_rng(0)

@@ -7,13 +7,13 @@ from scipy.special import log_softmax
 from kohonet.kernels.descent import GRADIENT, VALUES
 from kohonet.layers.base import Chain, Sum
 from kohonet.layers.fuzzy import FuzzySets, Membership
-from kohonet.training import dense_objective
-from kohonet.training.backprop import Descent, backpropagate, dense_layers, weight_decay
-from kohonet.training.dense_objective import DenseObjective
-from kohonet.training.holdout import hold_out
-from kohonet.training.objective import Objective, Penalty
-from kohonet.training.rows import Batch
-from kohonet.training.threads import using_threads
+from kohonet.rows.rows import Batch
+from kohonet.rows.splits import hold_out
+from kohonet.rows.threads import using_threads
+from kohonet.training.descent import dense_objective
+from kohonet.training.descent.backprop import Descent, backpropagate, dense_layers, weight_decay
+from kohonet.training.descent.dense_objective import DenseObjective
+from kohonet.training.descent.objective import Objective, Penalty
 
 
 def random_batch(n_rows, n_features, n_classes, rng):

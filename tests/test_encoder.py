@@ -8,8 +8,8 @@ import pytest
 from scipy.stats import rankdata
 
 from kohonet.layers.scaling import Ranks
-from kohonet.training.rows import Rows
-from kohonet.training.sources import open_source
+from kohonet.rows.rows import Rows
+from kohonet.rows.sources import open_source
 
 FRAME = pd.DataFrame(
     {

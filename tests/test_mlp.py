@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kohonet import FuzzyMLPClassifier, MLPClassifier, Perceptron, load, save
-from kohonet.training import backprop
+from kohonet.training.descent import backprop
 
 MLPS = [MLPClassifier, FuzzyMLPClassifier]
 ALL = [*MLPS, Perceptron]

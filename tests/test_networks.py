@@ -18,13 +18,13 @@ from kohonet import (
     FuzzyKohonenClassifier,
     HybridKohonenClassifier,
 )
-from kohonet.estimators import staged
+from kohonet.estimators.paper import staged
 from kohonet.layers.grid import Grid
 from kohonet.layers.kohonen import Kohonen
-from kohonet.training import sizes
-from kohonet.training.composite import composite_start
-from kohonet.training.epochs import Cells
-from kohonet.training.kohonen import Trained
+from kohonet.training.maps.epochs import Cells
+from kohonet.training.maps.kohonen import Trained
+from kohonet.training.paper import sizes
+from kohonet.training.paper.composite import composite_start
 
 # With the paper's neurons on iris and on wine.
 NETWORKS = {

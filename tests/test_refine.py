@@ -6,12 +6,12 @@ from scipy.stats import skew
 
 from kohonet.layers.activation import Activation, GroupMean
 from kohonet.layers.linear import Linear
-from kohonet.training.backprop import Descent
-from kohonet.training.head import Frozen, start_head, train_head
-from kohonet.training.jitter import Jitter
-from kohonet.training.refine import _Measured
-from kohonet.training.rows import Batch
-from kohonet.training.skew import straighten
+from kohonet.rows.rows import Batch
+from kohonet.training.descent.backprop import Descent
+from kohonet.training.paper.head import Frozen, start_head, train_head
+from kohonet.training.paper.jitter import Jitter
+from kohonet.training.paper.refine import _Measured
+from kohonet.training.paper.skew import straighten
 
 
 def normal(*shape):

@@ -8,12 +8,12 @@ from scipy.special import softmax
 
 from kohonet.layers.base import Chain
 from kohonet.layers.radial import Radial
-from kohonet.training import every_row, ridge
-from kohonet.training.branches import Branch
-from kohonet.training.calibration import fit_calibration, fit_shares
-from kohonet.training.examples import Examples
-from kohonet.training.rows import Batch, Rows
-from kohonet.training.sources import open_source
+from kohonet.rows.rows import Batch, Rows
+from kohonet.rows.sources import open_source
+from kohonet.training.radial import every_row, ridge
+from kohonet.training.radial.branches import Branch
+from kohonet.training.radial.calibration import fit_calibration, fit_shares
+from kohonet.training.radial.examples import Examples
 
 STRENGTH = 0.3
 

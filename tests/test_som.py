@@ -15,8 +15,8 @@ from threadpoolctl import threadpool_info
 
 from kohonet import SelfOrganizingMap, read_codebook, write_codebook
 from kohonet.layers.grid import Grid
-from kohonet.training.rows import Batch
-from kohonet.training.starts import principal_start
+from kohonet.rows.rows import Batch
+from kohonet.training.maps.starts import principal_start
 
 
 def clusters(n_rows, width, seed=0):

@@ -13,8 +13,8 @@ from distributed import Client, LocalCluster, wait
 from sklearn.base import clone
 
 import kohonet
-from kohonet.training.rows import Rows
-from kohonet.training.sources import open_source
+from kohonet.rows.rows import Rows
+from kohonet.rows.sources import open_source
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,6 @@
 import pytest
 
-from kohonet.training.threads import blocks, in_parallel, n_threads, using_threads
+from kohonet.rows.threads import blocks, in_parallel, n_threads, using_threads
 
 
 def test_results_come_in_order_and_nested_work_stays_on_its_thread():

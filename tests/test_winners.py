@@ -15,10 +15,10 @@ from kohonet.kernels.compiling import kernel
 from kohonet.kernels.simd.vectors import LANES, exp, load, store
 from kohonet.layers.grid import Grid
 from kohonet.layers.kohonen import Kohonen
-from kohonet.training.epochs import Epochs
-from kohonet.training.kohonen import train_kohonen
-from kohonet.training.rows import Batch
-from kohonet.training.schedule import Schedule
+from kohonet.rows.rows import Batch
+from kohonet.training.maps.epochs import Epochs
+from kohonet.training.maps.kohonen import train_kohonen
+from kohonet.training.maps.schedule import Schedule
 
 
 def plain_distances(rows, prototypes, metric="euclidean"):

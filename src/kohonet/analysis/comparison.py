@@ -17,7 +17,7 @@ from kohonet.estimators.base import Classifier
 from kohonet.estimators.settings import AUTO, NONE, SHARED_RULES, check_settings, whole
 from kohonet.progress import track
 from kohonet.short_names import CLASSIFIERS
-from kohonet.training.sizes import MOST_PROTOTYPES
+from kohonet.training.paper.sizes import MOST_PROTOTYPES
 
 N_SIZES = 4
 REPEATED_ROWS = 1000  # beyond, one round of folds is steady enough

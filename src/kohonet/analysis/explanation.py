@@ -13,8 +13,8 @@ from kohonet.analysis.attribution import Odds, attribute, sum_by
 from kohonet.analysis.votes import Neighbourhoods
 from kohonet.estimators.base import Classifier, PrototypeClassifier
 from kohonet.layers.base import Chain
+from kohonet.rows.sources import is_in_memory
 from kohonet.tables.table import as_tabular
-from kohonet.training.sources import is_in_memory
 
 PRINTED_ROWS = 3
 PRINTED_COLUMNS = 5

@@ -11,9 +11,9 @@ from sklearn.base import clone
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from sklearn.utils.validation import has_fit_parameter
 
+from kohonet.rows.sources import InMemory, is_in_memory, open_source
+from kohonet.rows.summary import Summary
 from kohonet.tables.table import as_tabular
-from kohonet.training.sources import InMemory, is_in_memory, open_source
-from kohonet.training.summary import Summary
 
 
 class Fold(NamedTuple):

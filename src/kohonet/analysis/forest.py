@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 from kohonet.estimators.base import Classifier
-from kohonet.training.rows import Rows
+from kohonet.rows.rows import Rows
 
 
 @dataclass(repr=False, eq=False)

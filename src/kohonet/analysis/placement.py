@@ -9,7 +9,7 @@ import pandas as pd
 
 from kohonet.estimators.som import SelfOrganizingMap
 from kohonet.layers.base import Chain, Layer, Sum
-from kohonet.training.map_settings import plan_grid
+from kohonet.training.maps.settings import plan_grid
 
 DRAWN_ROWS = 15_000  # of the sample that a classifier's map trains on, which gives 600 cells
 DRAWN_CELLS = 4_000_000

@@ -16,9 +16,9 @@ from kohonet.layers.fuzzy import Membership
 from kohonet.layers.grid import Grid
 from kohonet.layers.kohonen import TINY, Kohonen
 from kohonet.layers.radial import Radial
-from kohonet.training.kohonen import Schedule, train_kohonen
-from kohonet.training.rows import Batch
-from kohonet.training.starts import sampled_start
+from kohonet.rows.rows import Batch
+from kohonet.training.maps.kohonen import Schedule, train_kohonen
+from kohonet.training.maps.starts import sampled_start
 
 FEWEST_NEIGHBOURHOODS = 12  # up to this many prototypes, each is its own
 

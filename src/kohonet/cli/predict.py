@@ -29,7 +29,7 @@ def predict(
     check_outputs([model, data], output)
 
     from kohonet.cli.answers import write_answers
-    from kohonet.cli.cluster import on_cluster
+    from kohonet.cli.remote_file import on_cluster
     from kohonet.files.reading import open_table
 
     fitted = load_model(model)

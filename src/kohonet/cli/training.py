@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 from sklearn.base import is_classifier
 
-from kohonet.cli.cluster import on_cluster
+from kohonet.cli.remote_file import on_cluster
 from kohonet.files.columns.training_table import TrainingTable
 from kohonet.files.options import Choices, ReadOptions
 from kohonet.files.reading import open_table

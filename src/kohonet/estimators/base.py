@@ -15,11 +15,11 @@ from kohonet.layers.base import Chain, Layer
 from kohonet.layers.encoder import Encoder
 from kohonet.layers.novelty import Novelty
 from kohonet.progress import showing_progress
+from kohonet.rows.rows import ENCODING_COST, Batch, Rows
+from kohonet.rows.sources import is_in_memory, map_parts, open_source
+from kohonet.rows.summary import Summary
+from kohonet.rows.threads import blocks, in_parallel, using_threads
 from kohonet.training.novelty import fit_novelty
-from kohonet.training.rows import ENCODING_COST, Batch, Rows
-from kohonet.training.sources import is_in_memory, map_parts, open_source
-from kohonet.training.summary import Summary
-from kohonet.training.threads import blocks, in_parallel, using_threads
 
 
 class Estimator(BaseEstimator):

@@ -10,8 +10,8 @@ from kohonet.estimators.base import Estimator
 from kohonet.estimators.settings import AUTO, NOT_NEGATIVE, between, whole
 from kohonet.layers.fuzzy import Membership
 from kohonet.layers.kohonen import Kohonen
+from kohonet.rows.sources import is_in_memory
 from kohonet.training.cmeans import centres_coincide, fuzzy_c_means
-from kohonet.training.sources import is_in_memory
 
 MOST_CLUSTERS = 2000
 ENCODED_CELLS = 64_000_000  # a larger array is encoded anew in each epoch, and never copied

@@ -9,9 +9,9 @@ from kohonet.estimators.mlp import MLPClassifier
 from kohonet.estimators.settings import whole
 from kohonet.layers.base import Chain
 from kohonet.layers.dense import Dense
-from kohonet.training.fuzzy_sets import limit_to_range, place_fuzzy_sets
-from kohonet.training.rows import Rows
-from kohonet.training.threads import blocks
+from kohonet.rows.rows import Rows
+from kohonet.rows.threads import blocks
+from kohonet.training.paper.fuzzy_sets import limit_to_range, place_fuzzy_sets
 
 PLACING_ROWS = 20_000
 STRETCH = 2.0  # of a number's memberships, which vary less than a scaled column

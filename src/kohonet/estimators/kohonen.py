@@ -11,16 +11,16 @@ from kohonet.layers.base import Chain, Layer, Sum
 from kohonet.layers.dense import Dense
 from kohonet.layers.scaling import Fill
 from kohonet.progress import remark
-from kohonet.training.branches import Branch, start_branches
-from kohonet.training.calibration import fit_calibration, fit_shares
-from kohonet.training.every_row import learn_from_every_row
-from kohonet.training.examples import Examples
-from kohonet.training.prototypes import train_prototypes
-from kohonet.training.relevance import learn_metrics
-from kohonet.training.ridge import Fitted, Head, fit_by_folds, fit_on_own_rows
-from kohonet.training.rows import Rows
-from kohonet.training.spreading import spread_labels
-from kohonet.training.threads import in_parallel
+from kohonet.rows.rows import Rows
+from kohonet.rows.threads import in_parallel
+from kohonet.training.radial.branches import Branch, start_branches
+from kohonet.training.radial.calibration import fit_calibration, fit_shares
+from kohonet.training.radial.every_row import learn_from_every_row
+from kohonet.training.radial.examples import Examples
+from kohonet.training.radial.label_spreading import spread_labels
+from kohonet.training.radial.metric_learning import learn_metrics
+from kohonet.training.radial.prototypes import train_prototypes
+from kohonet.training.radial.ridge import Fitted, Head, fit_by_folds, fit_on_own_rows
 
 USUAL_BUDGET = 1500
 USUAL_WIDTH = 30  # features; a wider table gets as few as half the prototypes, to predict as fast

@@ -19,8 +19,8 @@ from kohonet.estimators.settings import (
     whole,
 )
 from kohonet.layers.base import Chain, Layer
-from kohonet.training.backprop import Descent, backpropagate, dense_layers, weight_decay
-from kohonet.training.rows import Batch, Rows
+from kohonet.rows.rows import Batch, Rows
+from kohonet.training.descent.backprop import Descent, backpropagate, dense_layers, weight_decay
 
 MOST_WEIGHTS = 100_000_000
 FEW_ROWS = 100  # below this the penalty shrinks, or it would outweigh a truth table

@@ -8,10 +8,10 @@ import numpy as np
 from kohonet.estimators.base import Classifier
 from kohonet.estimators.settings import FLAG, POSITIVE, one_of
 from kohonet.layers.base import Chain
+from kohonet.rows.rows import Rows
+from kohonet.rows.sources import is_in_memory
 from kohonet.tables.names import listed
 from kohonet.training.perceptron import Learner, calibrated_gain, class_scores, train_perceptron
-from kohonet.training.rows import Rows
-from kohonet.training.sources import is_in_memory
 
 
 class Perceptron(Classifier):

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from kohonet.estimators.base import Estimator
-from kohonet.estimators.cells import impute, summarize_cells
+from kohonet.estimators.map_tables import impute, summarize_cells
 from kohonet.estimators.settings import (
     AUTO,
     FLAG,
@@ -21,15 +21,15 @@ from kohonet.estimators.settings import (
     whole,
 )
 from kohonet.layers.kohonen import Kohonen
+from kohonet.rows.rows import Batch
+from kohonet.rows.sources import is_in_memory
+from kohonet.rows.threads import using_threads
 from kohonet.tables.table import as_tabular, is_dask
-from kohonet.training.kohonen import Trained, train_kohonen
-from kohonet.training.map_settings import default_sigmas, plan_grid, stretch_of
-from kohonet.training.regions import find_regions
-from kohonet.training.rows import Batch
-from kohonet.training.schedule import Schedule
-from kohonet.training.sources import is_in_memory
-from kohonet.training.starts import principal_start, sampled_start, uniform_start
-from kohonet.training.threads import using_threads
+from kohonet.training.maps.kohonen import Trained, train_kohonen
+from kohonet.training.maps.regions import find_regions
+from kohonet.training.maps.schedule import Schedule
+from kohonet.training.maps.settings import default_sigmas, plan_grid, stretch_of
+from kohonet.training.maps.starts import principal_start, sampled_start, uniform_start
 
 SAMPLE_CELLS = 16_000_000  # bounds the sample that a batch map's early epochs draw from
 

@@ -1,1 +1,1 @@
-"""Plain functions that fit layers, and the block runner that feeds them rows."""
+"""Plain functions that fit layers."""

@@ -9,8 +9,8 @@ from kohonet.kernels.cmeans import move
 from kohonet.layers.fuzzy import Membership
 from kohonet.layers.kohonen import Kohonen
 from kohonet.progress import track
-from kohonet.training.rows import Batch, Rows
-from kohonet.training.starts import filled
+from kohonet.rows.rows import Batch, Rows
+from kohonet.training.maps.starts import filled
 
 START_ROWS, START_ROWS_A_CLUSTER = 500, 30
 CANDIDATES = 32  # for each centre of a start

@@ -5,10 +5,10 @@ import numpy as np
 from kohonet.layers.grid import Grid
 from kohonet.layers.kohonen import Kohonen
 from kohonet.layers.novelty import Novelty
-from kohonet.training.kohonen import train_kohonen
-from kohonet.training.rows import Rows
-from kohonet.training.schedule import Schedule
-from kohonet.training.starts import sampled_start
+from kohonet.rows.rows import Rows
+from kohonet.training.maps.kohonen import train_kohonen
+from kohonet.training.maps.schedule import Schedule
+from kohonet.training.maps.starts import sampled_start
 
 SAMPLE_ROWS, SAMPLE_CELLS = 5000, 2_000_000
 MOST_PROTOTYPES = 64

@@ -10,7 +10,7 @@ from kohonet.kernels.perceptron import LAGS, POCKET, WEIGHTS, present, shuffle
 from kohonet.kernels.simd.vectors import LANES, aligned_zeros
 from kohonet.layers.dense import Dense
 from kohonet.progress import track
-from kohonet.training.rows import Batch
+from kohonet.rows.rows import Batch
 
 TIE = 1e-12  # the first class's handicap: a threshold unit fires at exactly 0
 CALIBRATION_CELLS = 2000  # rows x classes

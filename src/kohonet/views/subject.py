@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kohonet.rows.sources import is_in_memory, read_weights
 from kohonet.tables.names import listed
 from kohonet.tables.table import as_tabular, column_names
-from kohonet.training.sources import is_in_memory, read_weights
 
 MOST_REVEALED = 40  # columns
 

@@ -1,0 +1,1 @@
+"""The four hybrid Kohonen networks of Soldatova and Chayka (2015)."""

@@ -1,0 +1,53 @@
+"""The fuzzy hybrid network: section 4 of the paper."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from kohonet.estimators.paper.staged import PROTOTYPES, StagedClassifier
+from kohonet.estimators.settings import AUTO, between
+from kohonet.layers.base import Layer
+from kohonet.rows.rows import Batch
+from kohonet.training.cmeans import fuzzy_c_means
+
+# The Kohonen neurons only place a row for the clusters, which do the work of prototypes.
+MOST_AUTOMATIC_NEURONS = 48
+CLUSTERED_ROWS, CLUSTERING_EPOCHS = 10_000, 30
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class FuzzyKohonenClassifier(StagedClassifier):
+    """Distances to Kohonen neurons, that vector's memberships in fuzzy clusters, and a perceptron.
+
+    It takes the parameters of `StagedClassifier`, and:
+
+    n_clusters : the centres of C-means; "auto" is `n_prototypes`, or the size chosen for it.
+    fuzziness : the exponent m of C-means; nearer to 1, memberships are crisper. "auto" is 1.5,
+        and less from eight classes on, which fuzzier clusters would blur together.
+    """
+
+    n_clusters: int | str = "auto"
+    fuzziness: float | str = "auto"
+
+    _rules: ClassVar = StagedClassifier._rules | {
+        "n_clusters": AUTO | PROTOTYPES,
+        "fuzziness": AUTO | between(1),
+    }
+
+    def _stages(self, batch: Batch, rng: np.random.Generator) -> list[Layer]:
+        size = self._size(batch, rng)
+        n_neurons = min(size, MOST_AUTOMATIC_NEURONS) if self.n_prototypes == "auto" else size
+        n_clusters = size if isinstance(self.n_clusters, str) else self.n_clusters
+        fuzziness = self.fuzziness
+        if isinstance(fuzziness, str):
+            fuzziness = 1 + 1 / max(2, float(np.log(len(self.classes_))))
+        # 1. The Kohonen layer trains without labels.
+        kohonen, self.kohonen_errors_, _ = self._train_line(batch, n_neurons, rng)
+        # 2. C-means trains on the vectors of distances to all its neurons.
+        sample = batch.sample(CLUSTERED_ROWS, rng)
+        distances = replace(sample, features=kohonen.forward(sample.features))
+        membership, _ = fuzzy_c_means(distances, n_clusters, rng, fuzziness, CLUSTERING_EPOCHS)
+        # 3. The perceptron trains on the memberships.
+        front: list[Layer] = [kohonen, membership]
+        return [*front, self._perceptron(front, batch, rng)]

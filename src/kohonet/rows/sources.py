@@ -1,0 +1,190 @@
+"""Where rows live: in memory, in a stream of frames, or on a Dask cluster.
+
+A source runs a function on each of its parts and combines the results in a fixed order. Nothing
+else in the package knows which kind it has.
+"""
+
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+import pandas as pd
+from pandas.api.extensions import ExtensionArray
+from sklearn.utils import column_or_1d
+
+from kohonet.progress import track
+from kohonet.tables.stream import TableStream
+from kohonet.tables.table import Table, as_tabular, column_names, has_names, is_dask
+
+Result = TypeVar("Result")
+Reader = Callable[[Any], Table]
+
+HEAVIEST = 1e20  # weighted sums must fit in float32
+
+
+@dataclass
+class Part:
+    """Rows that fit in memory."""
+
+    number: int
+    table: Table
+    named: bool
+    labels: np.ndarray | None  # positions in `distinct_labels`; -1 where unlabelled
+    distinct_labels: np.ndarray
+    weights: np.ndarray
+    groups: np.ndarray | None
+
+
+def read_part(
+    number: int, X: Any, y: Any, weights: Any, reader: Reader, groups: Any = None
+) -> Part:
+    """Check what `fit` was given. `y`, `weights` and `groups` may name a column of X."""
+    X = as_tabular(X)
+    if roles := [role for role in (y, weights, groups) if isinstance(role, str)]:
+        for role in roles:
+            if role not in getattr(X, "columns", ()):
+                raise ValueError(f"The table has no column {role!r}.")
+        y, weights, groups = (X[v] if isinstance(v, str) else v for v in (y, weights, groups))
+        X = as_tabular(X.drop(columns=roles))
+    labels, distinct = (None, np.empty(0)) if y is None else _codes(y, len(X), "labels")
+    if groups is not None:
+        groups = _codes(groups, len(X), "groups")[0]
+    weights = read_weights(weights, len(X))
+    return Part(number, reader(X), has_names(X), labels, distinct, weights, groups)
+
+
+def _as_it_looks(X: Any) -> Table:
+    return Table.read(X, column_names(X))
+
+
+def as_column(values: Any) -> Any:
+    """A pandas array or a 1-D NumPy one, in which an empty cell changes no other's type."""
+    if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "biuf":
+        return values  # `column_or_1d` would take a tenth of a small fit
+    if hasattr(values, "to_pandas"):  # Polars and pyarrow
+        values = values.to_pandas(integer_object_nulls=True)
+    if isinstance(values, pd.Series | pd.Index | ExtensionArray):
+        return pd.Series(values, copy=False).array
+    if np.ma.is_masked(values):
+        values = np.where(values.mask, np.array(None), values.data)
+    # Left alone, NumPy would turn a NaN among text labels into the class "nan".
+    has_gaps = isinstance(values, list | tuple) and np.any(pd.isna(list(values)))
+    values = np.asarray(values, object if has_gaps else None)
+    return column_or_1d(values.astype(object) if values.dtype.kind == "T" else values, warn=True)
+
+
+def _codes(values: Any, n_rows: int, what: str) -> tuple[np.ndarray, np.ndarray]:
+    values = as_column(values)
+    if len(values) != n_rows:
+        raise ValueError(f"There are {n_rows} rows, but {len(values)} {what}.")
+    codes, distinct = pd.factorize(values)
+    distinct = np.asarray(distinct)
+    if distinct.dtype == object and not any(isinstance(value, str) for value in distinct):
+        distinct = np.array(distinct.tolist())
+    return codes, distinct
+
+
+def read_weights(weights: Any, n_rows: int) -> np.ndarray:
+    if weights is None:
+        return np.ones(n_rows, np.float32)
+    with np.errstate(over="ignore"):
+        weights = np.array(weights, np.float32)
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight needs one number for each of the {n_rows} rows.")
+    if not 0 <= weights.min() <= weights.max() <= HEAVIEST:
+        raise ValueError(f"Row weights must be finite numbers up to {HEAVIEST}, and none negative.")
+    return weights
+
+
+class Source(Protocol):
+    def reduce(
+        self, work: Callable[[Part], Result], combine: Callable[[Result, Result], Result], step: str
+    ) -> Result:
+        """Combine every part's result. `step` names the work for a progress bar."""
+
+
+@dataclass
+class InMemory:
+    part: Part
+
+    def reduce(
+        self, work: Callable[[Part], Result], combine: Callable[[Result, Result], Result], step: str
+    ) -> Result:
+        return work(self.part)
+
+
+@dataclass
+class Streamed:
+    stream: TableStream
+    y: Any
+    weights: Any
+    reader: Reader
+    n_parts: int | None = None  # known after the first pass
+
+    def reduce(
+        self, work: Callable[[Part], Result], combine: Callable[[Result, Result], Result], step: str
+    ) -> Result:
+        return reduce(combine, map(work, track(self._parts(), step, self.n_parts)))
+
+    def _parts(self) -> Iterator[Part]:
+        count = start = 0
+        beside = [len(v) for v in (self.y, self.weights) if not names_or_lacks(v)]
+        for frame in filter(len, self.stream):
+            rows = slice(start, start + len(frame))
+            if any(length < rows.stop for length in beside):
+                raise ValueError(f"The table has more rows than {min(beside)} labels or weights.")
+            y, weights = (v if names_or_lacks(v) else v[rows] for v in (self.y, self.weights))
+            yield read_part(count, frame, y, weights, self.reader)
+            count, start = count + 1, rows.stop
+        if not count:
+            raise ValueError("The table has no rows.")
+        if any(length != start for length in beside):
+            raise ValueError(f"The labels and weights must be as many as the {start} rows.")
+        self.n_parts = count
+
+
+def names_or_lacks(role: Any) -> bool:
+    return role is None or isinstance(role, str)
+
+
+def as_stream(X: Any) -> TableStream | None:
+    datasets = sys.modules.get("pyarrow.dataset")  # whoever holds a dataset has imported it
+    if datasets and isinstance(X, datasets.Dataset):
+        return TableStream.from_dataset(X)
+    return X if isinstance(X, TableStream) else None
+
+
+def is_in_memory(X: Any) -> bool:
+    return not is_dask(X) and as_stream(X) is None
+
+
+def open_source(
+    X: Any, y: Any = None, weights: Any = None, groups: Any = None, reader: Reader = _as_it_looks
+) -> Source:
+    if is_in_memory(X):
+        return InMemory(read_part(0, X, y, weights, reader, groups))
+    if groups is not None:
+        raise ValueError("Groups need a table that is in memory.")
+    if (stream := as_stream(X)) is not None:
+        return Streamed(stream, y, weights, reader)
+    from kohonet.rows.dask import OnCluster
+
+    return OnCluster(X, y, weights, reader)
+
+
+def map_parts(X: Any, work: Callable[[Any], np.ndarray], example: Callable[[], np.ndarray]) -> Any:
+    """Join `work`'s arrays for each part of X, in order.
+
+    For Dask the result is lazy. The example gives its type and width without any rows.
+    """
+    if is_dask(X):
+        from kohonet.rows.dask import map_partitions
+
+        return map_partitions(X, work, example()[:0])
+    if (stream := as_stream(X)) is not None:
+        results = [work(frame) for frame in track(filter(len, stream), "Predicting")]
+        return np.concatenate(results) if results else example()[:0]
+    return work(X)

@@ -1,0 +1,1 @@
+"""Training a Kohonen layer, and finding a map's regions."""

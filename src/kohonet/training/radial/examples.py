@@ -1,0 +1,70 @@
+"""Labelled rows as the ridge heads want them: class shares for targets, and copies merged."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from kohonet.rows.rows import Batch
+
+CHANCE_OF_A_TWIN = 0.05  # above this, equal rows are taken for separate observations
+FEW_KINDS, OFTEN = 32, 4  # so are those of a table with so few kinds of row, each seen so often
+
+
+@dataclass
+class Examples:
+    """In random order, so that the first rows are a fair sample. Indexing gives some of them."""
+
+    features: np.ndarray  # no cell is empty
+    targets: np.ndarray  # (rows, classes) shares that sum to 1
+    weights: np.ndarray  # with mean 1
+    groups: np.ndarray  # rows of one number are held out together
+
+    @classmethod
+    def of(cls, batch: Batch, n_classes: int) -> "Examples":
+        """From labelled rows without gaps. Copies become one row, or they would vouch for it."""
+        kinds = _kinds(batch.features)
+        firsts = np.unique(kinds, return_index=True)[1]
+        masses = np.zeros((len(firsts), n_classes), np.float32)
+        np.add.at(masses, (kinds, batch.labels), batch.weights / batch.weights.max())
+        weights = np.maximum(masses.sum(axis=1), 1e-30)
+        groups = np.arange(len(firsts))
+        if batch.groups is not None and np.ptp(batch.groups[firsts]) > 0:
+            groups = pd.factorize(batch.groups[firsts])[0]
+        targets = masses / weights[:, None]
+        return cls(batch.features[firsts], targets, weights / weights.mean(), groups)
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Examples":
+        return Examples(*[field[rows] for field in vars(self).values()])
+
+    @property
+    def prior(self) -> np.ndarray:
+        return self.weights @ self.targets / self.weights.sum()
+
+
+def number_rows(features: np.ndarray) -> np.ndarray:
+    """Equal rows get one number; numbers rise in the order of first appearance."""
+    as_bytes = np.ascontiguousarray(features + 0).view(f"V{features[0].nbytes}")  # -0 + 0 is 0
+    return pd.factorize(np.array(as_bytes.ravel().tolist(), object))[0]
+
+
+def _kinds(features: np.ndarray) -> np.ndarray:
+    """Number the rows in order, and give copies one number.
+
+    Rows of common values are equal by chance. They are no copies: new rows will equal them too.
+    """
+    n_rows = len(features)
+    kinds = number_rows(features)
+    repeated = np.flatnonzero(np.bincount(kinds)[kinds] > 1)
+    if not len(repeated) or kinds.max() < min(FEW_KINDS, n_rows / OFTEN):
+        return np.arange(n_rows)
+    twins = np.full(len(repeated), float(n_rows))  # expected, if the columns were independent
+    for column in features.T:
+        values = pd.factorize(column)[0]
+        twins *= np.bincount(values)[values[repeated]] / n_rows
+    by_chance = repeated[twins > CHANCE_OF_A_TWIN]
+    kinds[by_chance] = n_rows + by_chance
+    return pd.factorize(kinds)[0]
