@@ -6,7 +6,7 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 
 from kohonet import DistributedKohonenClassifier, HybridKohonenClassifier, compare
-from kohonet.analysis.folds import Problem
+from kohonet.analysis.evaluating.folds import Problem
 
 X, y = load_wine(return_X_y=True)
 BRIEF = HybridKohonenClassifier(max_epochs=20)

@@ -10,8 +10,8 @@ from sklearn.exceptions import NotFittedError
 
 import kohonet
 from kohonet import explain
-from kohonet.analysis.attribution import Odds, attribute, sources_of
-from kohonet.analysis.secants import secant
+from kohonet.analysis.explaining.attribution import Odds, attribute, sources_of
+from kohonet.analysis.explaining.rescale_rule import secant
 from kohonet.formats.model_file import _layer_kinds
 from kohonet.layers.activation import Activation, GroupMean
 from kohonet.layers.base import Chain, Layer, Sum

@@ -10,7 +10,7 @@ from sklearn.exceptions import NotFittedError
 
 import kohonet
 from kohonet.formats.model_file import _layer_kinds
-from kohonet.formats.onnx_layers import forward
+from kohonet.formats.onnx.layers import forward
 from kohonet.layers.base import Chain, Layer, Sum
 from kohonet.short_names import CLASSIFIERS
 

@@ -18,11 +18,11 @@ _HOMES = {
     "read_table": "files.reading",
     "save": "formats.model_file",
     "load": "formats.model_file",
-    "to_onnx": "formats.onnx",
+    "to_onnx": "formats.onnx.export",
     "read_codebook": "formats.codebook",
     "write_codebook": "formats.codebook",
-    "compare": "analysis.comparison",
-    "explain": "analysis.explanation",
+    "compare": "analysis.evaluating.comparison",
+    "explain": "analysis.explaining.explanation",
 }
 
 __all__ = list(_HOMES)

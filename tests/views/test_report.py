@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import kohonet
-from kohonet.analysis.atlas import FEWEST_ROWS, Atlas
-from kohonet.analysis.placement import place_in_learned_metric, place_on_map
+from kohonet.analysis.reporting.cell_statistics import FEWEST_ROWS, Atlas
+from kohonet.analysis.reporting.placement import place_in_learned_metric, place_on_map
 from kohonet.views import classifier_report, comparison_report, map_report
 
 

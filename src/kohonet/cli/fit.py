@@ -82,7 +82,7 @@ def fit(
     if models.is_codebook(output):
         raise ValueError("Only a map can be saved as a .cod codebook.")
 
-    from kohonet.analysis.held_out import held_out
+    from kohonet.analysis.evaluating.held_out import held_out
     from kohonet.cli.training import describe_columns, open_for_training, report_context, train
 
     with open_for_training(data, reading, choices, classifier, stream, scheduler, reveal) as table:
@@ -109,7 +109,7 @@ def fit(
 
 
 def _describe_error(table: "TrainingTable", predicted: "pd.Series") -> str:
-    from kohonet.analysis.held_out import error_rates
+    from kohonet.analysis.evaluating.held_out import error_rates
 
     if predicted.empty:
         return f"There are too few {'groups' if table.group else 'rows'} to measure an error on."

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from kohonet.analysis.explanation import PRINTED_ROWS, explain
+from kohonet.analysis.explaining.explanation import PRINTED_ROWS, explain
 from kohonet.cli.answers import DECIMALS, Answers
 from kohonet.cli.models import known_table
 from kohonet.cli.pictures import save_picture

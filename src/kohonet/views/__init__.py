@@ -5,8 +5,8 @@ from typing import Any
 
 # Imported on first use, so that a report does not wait for Matplotlib.
 _NAMES = {
-    "report": ["Report", "classifier_report", "map_report", "comparison_report"],
-    "map_plots": [
+    "report.pages": ["Report", "classifier_report", "map_report", "comparison_report"],
+    "plots.maps": [
         "plot_cells",
         "plot_u_matrix",
         "plot_hits",
@@ -15,13 +15,13 @@ _NAMES = {
         "plot_class_shares",
         "plot_regions",
     ],
-    "model_plots": [
+    "plots.models": [
         "plot_training",
         "plot_mistakes",
         "plot_decision_regions",
         "plot_confusion_matrix",
     ],
-    "result_plots": ["plot_comparison", "plot_explanation", "plot_importances"],
+    "plots.results": ["plot_comparison", "plot_explanation", "plot_importances"],
 }
 _HOMES = {name: home for home, names in _NAMES.items() for name in names}
 

@@ -9,10 +9,10 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from kohonet.analysis.atlas import Classes, tally
+from kohonet.analysis.reporting.cell_statistics import Classes, tally
 from kohonet.tables.names import listed
-from kohonet.views.drawing import add_legend, axes, literal, unframe
 from kohonet.views.layout import INK, PALETTE
+from kohonet.views.plots.drawing import add_legend, axes, literal, unframe
 
 CURVES = {"errors_": "Quantization error", "mistakes_": "Mistakes", "loss_curve_": "Loss"}
 MARKERS = "os^DvP"  # with the palette, 48 classes look different

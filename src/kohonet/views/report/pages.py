@@ -13,17 +13,19 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from kohonet.analysis import placement
-from kohonet.analysis.atlas import Atlas, Classes, Measure, measures
-from kohonet.analysis.explanation import explain
-from kohonet.analysis.held_out import held_out
+from kohonet.analysis.evaluating.held_out import held_out
+from kohonet.analysis.explaining.explanation import explain
+from kohonet.analysis.reporting import placement
+from kohonet.analysis.reporting.cell_statistics import Atlas, Classes, Measure, measures
+from kohonet.analysis.reporting.inputs import Subject
 from kohonet.estimators.base import Classifier
 from kohonet.estimators.som import SelfOrganizingMap
 from kohonet.files.atomic import replacing
 from kohonet.files.columns.roles import holds_classes
-from kohonet.views import explorer, findings, layout
-from kohonet.views.rendering import render
-from kohonet.views.subject import Subject
+from kohonet.views import layout
+from kohonet.views.report import findings
+from kohonet.views.report import interactive_map as explorer
+from kohonet.views.report.rendering import render
 
 MOST_MEASURES = 40
 EXPLAINED_ROWS = 500

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kohonet.formats.onnx_graph import Graph, Tensor
-from kohonet.formats.onnx_layers import forward
+from kohonet.formats.onnx.graph import Graph, Tensor
+from kohonet.formats.onnx.layers import forward
 from kohonet.layers.encoder import Encoder
 
 OUTPUTS = ("label", "probabilities", "distances")

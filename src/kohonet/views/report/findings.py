@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kohonet.analysis.atlas import Classes, Measure, group_means, tally
-from kohonet.analysis.held_out import error_rates
-from kohonet.views.explorer import rounding_power
+from kohonet.analysis.evaluating.held_out import error_rates
+from kohonet.analysis.reporting.cell_statistics import Classes, Measure, group_means, tally
 from kohonet.views.layout import PALETTE
+from kohonet.views.report.interactive_map import rounding_power
 
 MOST_LINES = 12  # of any list
 WIDEST_MATRIX = 30

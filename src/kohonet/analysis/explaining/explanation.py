@@ -9,8 +9,8 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 from scipy.special import expit
 
-from kohonet.analysis.attribution import Odds, attribute, sum_by
-from kohonet.analysis.votes import Neighbourhoods
+from kohonet.analysis.explaining.attribution import Odds, attribute, sum_by
+from kohonet.analysis.explaining.votes import Neighbourhoods
 from kohonet.estimators.base import Classifier, PrototypeClassifier
 from kohonet.layers.base import Chain
 from kohonet.rows.sources import is_in_memory

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kohonet.formats.onnx_graph import Tensor
+from kohonet.formats.onnx.graph import Tensor
 from kohonet.kernels.cmeans import NEAREST
 from kohonet.layers.activation import Activation, GroupMean
 from kohonet.layers.base import Chain, Layer, Sum

@@ -8,8 +8,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from kohonet.views.drawing import add_legend, axes, literal, unframe
 from kohonet.views.layout import INK, PALETTE
+from kohonet.views.plots.drawing import add_legend, axes, literal, unframe
 
 TOWARD, AGAINST = PALETTE[5], PALETTE[1]
 MOST_BARS = 12

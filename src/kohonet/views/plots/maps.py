@@ -9,11 +9,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 
-from kohonet.analysis.atlas import Classes, tally
+from kohonet.analysis.reporting.cell_statistics import Classes, tally
 from kohonet.layers.grid import Grid
 from kohonet.tables.names import listed
 from kohonet.views import layout
-from kohonet.views.drawing import add_legend, axes, literal
+from kohonet.views.plots.drawing import add_legend, axes, literal
 
 MOST_PLANES = 24  # in one figure, where the user names none
 

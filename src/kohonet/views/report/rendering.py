@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from kohonet.analysis.atlas import FEWEST_ROWS
+from kohonet.analysis.reporting.cell_statistics import FEWEST_ROWS
 from kohonet.views import layout
 
 
@@ -17,7 +17,7 @@ def render(template: str, facts: dict[str, Any]) -> str:
 @cache
 def _templates() -> Environment:
     templates = Environment(
-        loader=PackageLoader("kohonet.views"),
+        loader=PackageLoader("kohonet.views.report"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kohonet.analysis.atlas import Atlas, Measure
+from kohonet.analysis.reporting.cell_statistics import Atlas, Measure
 from kohonet.tables.table import spelling
 from kohonet.views import layout
 

@@ -40,9 +40,9 @@ def to_onnx(model: Estimator, path: str | PathLike[str]) -> None:
 def _describe(model: Any) -> Any:
     from onnx import helper
 
-    from kohonet.formats.onnx_encoder import OUTPUTS, encode, inputs_of
-    from kohonet.formats.onnx_graph import Graph, tensor_type
-    from kohonet.formats.onnx_layers import forward
+    from kohonet.formats.onnx.encoder import OUTPUTS, encode, inputs_of
+    from kohonet.formats.onnx.graph import Graph, tensor_type
+    from kohonet.formats.onnx.layers import forward
 
     def declare(name: str, dtype: Any, *width: int) -> Any:
         return helper.make_tensor_value_info(name, tensor_type(dtype), ["rows", *width])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import cho_factor, cho_solve
 
-from kohonet.analysis.attribution import Odds, attribute, sum_by, without_linear_end
+from kohonet.analysis.explaining.attribution import Odds, attribute, sum_by, without_linear_end
 from kohonet.estimators.base import PrototypeClassifier
 from kohonet.layers.activation import Activation
 from kohonet.layers.base import Chain, Layer, Sum

@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from kohonet.analysis.placement import Placement
+from kohonet.analysis.reporting.placement import Placement
 from kohonet.layers.grid import Grid
 from kohonet.tables.table import Table, spelling
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kohonet.analysis.secants import mean_exp, secant
+from kohonet.analysis.explaining.rescale_rule import mean_exp, secant
 from kohonet.layers.base import Chain, Layer, Sum
 from kohonet.layers.dense import Dense
 from kohonet.layers.fuzzy import FuzzySets

@@ -11,8 +11,8 @@ from joblib import Parallel, delayed
 from sklearn.base import clone
 
 import kohonet
-from kohonet.analysis.folds import Fold, Problem
-from kohonet.analysis.forest import Forest
+from kohonet.analysis.evaluating.folds import Fold, Problem
+from kohonet.analysis.evaluating.forest import Forest
 from kohonet.estimators.base import Classifier
 from kohonet.estimators.settings import AUTO, NONE, SHARED_RULES, check_settings, whole
 from kohonet.progress import track

@@ -1,0 +1,1 @@
+"""All that a report shows, as data."""
