@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 from scipy.stats import rankdata
 
-from kohonet.layers.scaling import Ranks
+from kohonet.layers.scaling import BrokenLines
 from kohonet.rows.rows import Rows
 from kohonet.rows.sources import open_source
 
@@ -103,7 +103,7 @@ def test_unique_text_and_thousands_of_categories_stay_narrow():
 def test_ranks_follow_true_ranks_with_ties_in_the_middle():
     rng = np.random.default_rng(0)
     X = np.column_stack([rng.lognormal(size=999), rng.integers(3, size=999)]).astype(np.float32)
-    ranks = Ranks.fit(X, unchanged=np.zeros(2, bool))
+    ranks = BrokenLines.of_ranks(X, unchanged=np.zeros(2, bool))
     np.testing.assert_allclose(
         ranks.forward(X) / 12**0.5 + 0.5, rankdata(X, axis=0) / 999, atol=0.03
     )

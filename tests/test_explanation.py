@@ -20,7 +20,7 @@ from kohonet.layers.fuzzy import FuzzySets, Membership
 from kohonet.layers.kohonen import Kohonen
 from kohonet.layers.linear import Linear
 from kohonet.layers.radial import Radial
-from kohonet.layers.scaling import Fill, Ranks
+from kohonet.layers.scaling import BrokenLines, Fill
 from kohonet.short_names import CLASSIFIERS
 from kohonet.tables.stream import TableStream
 
@@ -74,7 +74,12 @@ def sample_layers():
         Chain(
             [Relu(), Sum([Linear(floats(6, 2)), Chain([Dense(floats(6, 2), floats(2)), Relu()])])]
         ),
-        Chain([Fill(floats(6), np.array([4, 1])), Ranks.fit(floats(99, 8), np.zeros(8, bool))]),
+        Chain(
+            [
+                Fill(floats(6), np.array([4, 1])),
+                BrokenLines.of_ranks(floats(99, 8), np.zeros(8, bool)),
+            ]
+        ),
         FuzzySets(np.array([5, 0, 0, 2]), floats(4), floats(4)),
         Radial(floats(37, 6), floats(6) / 4, floats(3, 37), manhattan=True),
         Radial(floats(37, 6), floats(6, 6) / 4, floats(3, 37), manhattan=False),

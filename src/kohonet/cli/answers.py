@@ -12,7 +12,7 @@ import pyarrow as pa
 from kohonet.cli.models import known_table
 from kohonet.files.columns.new_rows import NewRows
 from kohonet.files.guessing.cell_types import as_numbers_if_unchanged
-from kohonet.files.opened import Source
+from kohonet.files.opened import OpenedTable
 from kohonet.files.writing import write_table
 from kohonet.progress import remark
 from kohonet.tables.names import find_column, from_header, listed
@@ -21,7 +21,9 @@ DECIMALS = 6
 _OUTPUT_CELLS = 4_000_000  # computed at once; a model may have more classes than the file columns
 
 
-def write_answers(model: Any, source: Source, keep: Sequence[str], output: Path | None) -> None:
+def write_answers(
+    model: Any, source: OpenedTable, keep: Sequence[str], output: Path | None
+) -> None:
     answers = Answers(model, source, [find_column(name, source.columns) for name in keep])
     unseen: Counter[str] = Counter()
 
@@ -39,7 +41,7 @@ def write_answers(model: Any, source: Source, keep: Sequence[str], output: Path 
 
 
 class Answers:
-    def __init__(self, model: Any, source: Source, keep: list[str]) -> None:
+    def __init__(self, model: Any, source: OpenedTable, keep: list[str]) -> None:
         self.model, self.keep, self.is_one_block = model, keep, not source.is_large
         self.rows = NewRows(source, known_table(model))
         self.regions = None

@@ -12,7 +12,7 @@ from kohonet.cli.answers import DECIMALS, Answers
 from kohonet.cli.models import known_table
 from kohonet.cli.pictures import save_picture
 from kohonet.files.columns.new_rows import NewRows
-from kohonet.files.opened import Source
+from kohonet.files.opened import OpenedTable
 from kohonet.files.writing import write_table
 from kohonet.tables.names import find_column
 
@@ -32,13 +32,13 @@ class Contributions(Answers):
     _cells = _classes  # `explain` refuses a map
 
 
-def write_contributions(model: Any, source: Source, keep: list[str], output: Path) -> None:
+def write_contributions(model: Any, source: OpenedTable, keep: list[str], output: Path) -> None:
     table = Contributions(model, source, [find_column(name, source.columns) for name in keep])
     blocks = source.map_blocks(table.for_block, "Explaining")
     write_table((part for parts, _ in blocks for part in parts), output)
 
 
-def print_reasons(model: Any, source: Source, numbers: list[int], plot: Path | None) -> None:
+def print_reasons(model: Any, source: OpenedTable, numbers: list[int], plot: Path | None) -> None:
     """For the rows of these numbers; without any, for the model and the first few rows."""
     frame = _read_rows(model, source, numbers)
     found = explain(model, frame)
@@ -47,7 +47,7 @@ def print_reasons(model: Any, source: Source, numbers: list[int], plot: Path | N
     print("\n\n".join(map(found.describe, range(len(frame)))) if numbers else found)
 
 
-def _read_rows(model: Any, source: Source, numbers: list[int]) -> pd.DataFrame:
+def _read_rows(model: Any, source: OpenedTable, numbers: list[int]) -> pd.DataFrame:
     """Those rows, or else the first few and a sample of the rest, indexed by number from 1."""
     reader, rng = NewRows(source, known_table(model)), np.random.default_rng(0)
     kept, lots, n_rows = None, np.empty(0), 0

@@ -9,14 +9,14 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from kohonet.files.opened import Result, Source
+from kohonet.files.opened import OpenedTable, Result
 from kohonet.progress import track
 
 _ROWS_APART = 1 << 40  # stand-in row numbers only seed a sample; each piece needs its own
 
 
 @contextmanager
-def on_cluster(source: Source, scheduler: str | None) -> Iterator[Source]:
+def on_cluster(source: OpenedTable, scheduler: str | None) -> Iterator[OpenedTable]:
     """The source as the cluster at this address reads it; without an address, as it is."""
     if scheduler is None:
         yield source
@@ -36,10 +36,10 @@ def on_cluster(source: Source, scheduler: str | None) -> Iterator[Source]:
         yield remote
 
 
-class Remote(Source):
+class Remote(OpenedTable):
     is_large = True
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: OpenedTable) -> None:
         self.readers = source.pieces()
         self.columns, self.has_header = source.columns, source.has_header
         self.decimal, self.n_rows, self.n_blocks = source.decimal, source.n_rows, source.n_blocks

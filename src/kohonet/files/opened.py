@@ -27,7 +27,7 @@ Result = TypeVar("Result")
 Kinds = Mapping[str, Kind | None]  # the columns wanted; None leaves a kind to be guessed
 
 
-class Source:
+class OpenedTable:
     """A table that is read in blocks of cells. Each format says how."""
 
     columns: list[str]
@@ -118,7 +118,7 @@ class Source:
         return [name for name in self.columns if not is_padding(name)]
 
 
-class Loaded(Source):
+class Loaded(OpenedTable):
     """A table whose format is read whole. `places` are its rows' numbers in the file."""
 
     def __init__(

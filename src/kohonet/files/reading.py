@@ -8,7 +8,7 @@ import pandas as pd
 
 from kohonet.files.guessing.cell_types import Kind
 from kohonet.files.guessing.text import TextFile, first_bytes, plain_file
-from kohonet.files.opened import Source
+from kohonet.files.opened import OpenedTable
 from kohonet.files.options import ReadOptions
 from kohonet.files.readers.archives import open_archive, open_npy
 from kohonet.files.readers.delimited import Delimited
@@ -49,7 +49,7 @@ def read_table(
     return source.frame(cells, stated_kinds(source.used_columns(cells), text, numbers))
 
 
-def open_table(path: str | os.PathLike[str], options: ReadOptions) -> Source:
+def open_table(path: str | os.PathLike[str], options: ReadOptions) -> OpenedTable:
     source = _open(Path(path).expanduser(), options)
     if source.n_rows == 0:
         raise ValueError("The table has no rows.")
@@ -65,7 +65,7 @@ def stated_kinds(
     return kinds
 
 
-def _open(path: Path, options: ReadOptions) -> Source:
+def _open(path: Path, options: ReadOptions) -> OpenedTable:
     if not path.is_dir():
         path = plain_file(path)
     magic = b"PAR1" if path.is_dir() else first_bytes(path, 6)

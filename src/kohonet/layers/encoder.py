@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kohonet.kernels.columns import rescale
-from kohonet.layers.scaling import Fill, Ranks
+from kohonet.layers.scaling import BrokenLines, Fill
 from kohonet.stored import stored_as
 from kohonet.tables.names import listed
 from kohonet.tables.table import Table, as_tabular, column_names, has_names
@@ -30,7 +30,7 @@ class Encoder:
     gain: np.ndarray  # (columns,) float64
     gaps: np.ndarray  # (columns,) whether a training row had the cell empty
     means: np.ndarray  # (features,) of the encoded training rows
-    ranks: Ranks | None = None  # applied last, for scale="quantile"
+    ranks: BrokenLines | None = None  # applied last, for scale="quantile"
 
     @cached_property
     def text_columns(self) -> list[int]:

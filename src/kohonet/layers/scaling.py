@@ -31,7 +31,7 @@ class Fill(Layer):
 
 @stored_as("broken_lines", "knots", "slopes", "base")
 @dataclass
-class Ranks(Layer):
+class BrokenLines(Layer):
     """Each value's rank among the training rows, scaled to mean 0 and a variance near 1.
 
     A broken line through each feature's quantiles, level beyond the first and the last.
@@ -42,7 +42,7 @@ class Ranks(Layer):
     base: np.ndarray  # (features,) the output at the first knot
 
     @classmethod
-    def fit(cls, rows: np.ndarray, unchanged: np.ndarray, n_pieces: int = 32) -> Self:
+    def of_ranks(cls, rows: np.ndarray, unchanged: np.ndarray, n_pieces: int = 32) -> Self:
         """Find the quantiles. Features marked `unchanged` (shares from 0 to 1) pass through."""
         knots = np.zeros((n_pieces + 1, rows.shape[1]), np.float32)
         knots[1:] = 1

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from kohonet.layers.encoder import Encoder
-from kohonet.layers.scaling import Ranks
+from kohonet.layers.scaling import BrokenLines
 from kohonet.rows.sources import Part, Source
 from kohonet.rows.summary import Summary
 from kohonet.rows.threads import blocks, in_parallel
@@ -140,7 +140,7 @@ class Rows:
         if scale == "quantile":
             sample = rows.sample(max(1000, RANKED_CELLS // rows.n_features), rng).features
             encoder = rows.encoder
-            encoder.ranks = Ranks.fit(sample, unchanged=encoder.is_text)
+            encoder.ranks = BrokenLines.of_ranks(sample, unchanged=encoder.is_text)
             encoder.means = np.where(encoder.is_text, encoder.means, 0)
         return rows
 

@@ -7,7 +7,7 @@ from kohonet.layers.base import Chain, Layer, Sum
 from kohonet.layers.dense import Dense
 from kohonet.layers.fuzzy import FuzzySets
 from kohonet.layers.linear import Linear
-from kohonet.layers.scaling import Fill, Ranks
+from kohonet.layers.scaling import BrokenLines, Fill
 
 
 class Odds:
@@ -69,7 +69,7 @@ def sum_by(groups: np.ndarray, values: np.ndarray, n_groups: int) -> np.ndarray:
 def sources_of(layer: Layer, n_inputs: int) -> np.ndarray | None:
     """The one input that each output depends on; None for a layer that mixes its inputs."""
     match layer:
-        case Ranks():
+        case BrokenLines():
             return np.arange(n_inputs)
         case Fill():
             return np.append(np.arange(n_inputs), layer.flagged)

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from kohonet.files.columns.spelling import respelled
 from kohonet.files.guessing.cell_types import MISSING_MARKS, Kind, as_text
-from kohonet.files.opened import Source
+from kohonet.files.opened import OpenedTable
 from kohonet.progress import remark
 from kohonet.tables.names import by_fold, folded, is_unnamed, listed, matching
 
@@ -28,7 +28,7 @@ class Known:
 class NewRows:
     """Reads blocks of `source` into the frames that the model takes."""
 
-    def __init__(self, source: Source, known: Known) -> None:
+    def __init__(self, source: OpenedTable, known: Known) -> None:
         self.source, self.known = source, known
         self.homes: dict[str, str] | None = None
         self.spellings = {name: by_fold(texts) for name, texts in known.categories.items()}
@@ -45,7 +45,7 @@ class NewRows:
         return frame
 
 
-def match_columns(source: Source, cells: pa.Table, known: Known) -> dict[str, str]:
+def match_columns(source: OpenedTable, cells: pa.Table, known: Known) -> dict[str, str]:
     """The file's column for each of the model's: by name where both have names."""
     if not (source.has_header and known.has_header) and not source.is_sparse:
         return _match_positions(source, cells, known)
@@ -60,7 +60,7 @@ def match_columns(source: Source, cells: pa.Table, known: Known) -> dict[str, st
     return {name: home for name, home in homes.items() if home}
 
 
-def _match_positions(source: Source, cells: pa.Table, known: Known) -> dict[str, str]:
+def _match_positions(source: OpenedTable, cells: pa.Table, known: Known) -> dict[str, str]:
     """The file may hold all the first table's columns or only the model's, and the target."""
     whole = list(known.columns)
     used = [name for name in whole if name in known.kinds or name == known.target]

@@ -12,7 +12,7 @@ import pyarrow as pa
 from kohonet.files.columns import roles
 from kohonet.files.columns.spelling import respelled, usual_spellings
 from kohonet.files.guessing.cell_types import Kind, as_text
-from kohonet.files.opened import Source
+from kohonet.files.opened import OpenedTable
 from kohonet.files.options import Choices
 from kohonet.files.reading import stated_kinds
 from kohonet.progress import remark
@@ -32,7 +32,7 @@ class TrainingTable:
 
     def __init__(
         self,
-        source: Source,
+        source: OpenedTable,
         choices: Choices,
         *,
         needs_target: bool = True,

@@ -16,7 +16,7 @@ import pyarrow.csv
 from kohonet.files.guessing.header import HEAD_ROWS, find_layout
 from kohonet.files.guessing.text import HEAD_BYTES, TextFile, holds, is_scratch, scratch_file
 from kohonet.files.limits import MAX_CELL_LENGTH
-from kohonet.files.opened import Source, remark_on_gaps, without_total
+from kohonet.files.opened import OpenedTable, remark_on_gaps, without_total
 from kohonet.files.options import ReadOptions
 from kohonet.tables.names import folded
 
@@ -26,7 +26,7 @@ PARSED_BYTES = 1 << 20  # at a time, by each of pyarrow's threads
 _DECIMAL_COMMA = re.compile(r"(?<![^\s;|])([-+]?\d*),(\d+(?:[eE][-+]?\d+)?)(?![^\s;|])")
 
 
-class Delimited(Source):
+class Delimited(OpenedTable):
     def __init__(self, file: TextFile, options: ReadOptions) -> None:
         self.file, self.skip = file, options.skip or 0
         lines = file.head[self.skip :]

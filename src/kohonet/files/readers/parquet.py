@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 
 from kohonet.files.limits import check_shape
-from kohonet.files.opened import Source
+from kohonet.files.opened import OpenedTable
 from kohonet.tables import names
 from kohonet.tables.stream import FRAME_CELLS, dataset_blocks
 
@@ -17,7 +17,7 @@ LARGE_CELLS = 20_000_000
 _DAMAGE = (pa.ArrowException, OSError)
 
 
-class Parquet(Source):
+class Parquet(OpenedTable):
     def __init__(self, path: Path) -> None:
         path = path.resolve()
         try:

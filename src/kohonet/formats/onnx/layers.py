@@ -15,7 +15,7 @@ from kohonet.layers.fuzzy import FuzzySets, Membership
 from kohonet.layers.kohonen import TINY, Kohonen
 from kohonet.layers.linear import Linear
 from kohonet.layers.radial import Radial
-from kohonet.layers.scaling import Fill, Ranks
+from kohonet.layers.scaling import BrokenLines, Fill
 
 
 @singledispatch
@@ -60,7 +60,7 @@ def _fill(layer: Fill, inputs: Tensor) -> Tensor:
 
 
 @forward.register
-def _ranks(layer: Ranks, inputs: Tensor) -> Tensor:
+def _ranks(layer: BrokenLines, inputs: Tensor) -> Tensor:
     pieces = zip(layer.knots[:-1], layer.knots[1:], layer.slopes, strict=True)
     ramps = [(inputs.op("Min", high) - low).op("Relu") * rise for low, high, rise in pieces]
     return inputs.op("IsNaN").op("Where", inputs, reduce(add, ramps) + layer.base)

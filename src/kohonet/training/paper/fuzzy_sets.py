@@ -3,7 +3,7 @@
 import numpy as np
 
 from kohonet.layers.fuzzy import FuzzySets
-from kohonet.layers.scaling import Ranks
+from kohonet.layers.scaling import BrokenLines
 
 TAIL = 0.01  # the share of rows beyond each outer centre
 
@@ -31,7 +31,7 @@ def place_fuzzy_sets(rows: np.ndarray, is_flag: np.ndarray, n_sets: int) -> Fuzz
     )
 
 
-def limit_to_range(rows: np.ndarray, is_flag: np.ndarray) -> Ranks:
+def limit_to_range(rows: np.ndarray, is_flag: np.ndarray) -> BrokenLines:
     """A broken line of one piece. Without it, a value far above "high" would belong to no set."""
     knots = np.where(is_flag, [[0], [1]], [rows.min(axis=0), rows.max(axis=0)]).astype(np.float32)
-    return Ranks(knots, np.ones_like(knots[:1]), knots[0].copy())
+    return BrokenLines(knots, np.ones_like(knots[:1]), knots[0].copy())

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kohonet.layers.scaling import Ranks
+from kohonet.layers.scaling import BrokenLines
 from kohonet.rows.rows import Batch
 
 SAMPLE_ROWS, LEVELS, N_PIECES = 2000, 128, 16
@@ -11,7 +11,7 @@ POWERS = 1 + 0.3 * np.arange(-7, 8)[:, None, None]  # 1 is straight; none may be
 BENDING_COST = 0.25  # against a row's log-likelihood: a mild skew is often just the classes' own
 
 
-def straighten(batch: Batch, unchanged: np.ndarray, rng: np.random.Generator) -> Ranks:
+def straighten(batch: Batch, unchanged: np.ndarray, rng: np.random.Generator) -> BrokenLines:
     """Each feature's likeliest Yeo-Johnson curve, as a broken line that keeps its mean and spread.
 
     The line is level beyond the rows' range.
@@ -37,7 +37,7 @@ def straighten(batch: Batch, unchanged: np.ndarray, rng: np.random.Generator) ->
     levels[:, bent] = mean + spread * deviations.clip(-FARTHEST, FARTHEST)
 
     slopes = np.diff(levels, axis=0) / np.maximum(np.diff(knots, axis=0), 1e-30)
-    return Ranks(knots, slopes.astype(np.float32), levels[0].astype(np.float32))
+    return BrokenLines(knots, slopes.astype(np.float32), levels[0].astype(np.float32))
 
 
 def _curve(values: np.ndarray, powers: np.ndarray) -> np.ndarray:

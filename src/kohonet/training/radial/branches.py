@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kohonet.layers.radial import Radial
-from kohonet.layers.scaling import Ranks
+from kohonet.layers.scaling import BrokenLines
 from kohonet.training.radial.examples import Examples
 from kohonet.training.radial.warps import fit_warps
 
@@ -23,7 +23,7 @@ WHITENING_ROWS = 5000
 
 @dataclass
 class Branch:
-    warp: Ranks
+    warp: BrokenLines
     manhattan: bool
     examples: Examples  # warped
     basis: np.ndarray  # the metric before any relevance is learned

@@ -75,7 +75,7 @@ class Head(NamedTuple):
 
 
 @dataclass
-class Problem:
+class SolvedSystem:
     """All that a head was solved from, so that more rows can improve it."""
 
     centre: np.ndarray
@@ -87,7 +87,7 @@ class Problem:
 class Fitted(NamedTuple):
     head: Head
     held_out: np.ndarray  # the first examples' scores, each from a head that did not see its group
-    problem: Problem | None
+    problem: SolvedSystem | None
 
 
 def fit_on_own_rows(layer: Radial, examples: Examples) -> Fitted:
@@ -144,7 +144,7 @@ def fit_by_folds(layer: Radial, examples: Examples) -> Fitted:
     scores += [score_fold(place, strength) for place in range(n_judging, len(folds))]
     held_out = np.empty_like(examples.targets[:HELD_OUT_ROWS])
     held_out[np.concatenate(folds)] = np.concatenate(scores)
-    problem = Problem(centre, whole.gram, strength * penalty, whole.solve(penalty, strength))
+    problem = SolvedSystem(centre, whole.gram, strength * penalty, whole.solve(penalty, strength))
     return Fitted(Head.of(layer, centre, problem.solution), held_out, problem)
 
 

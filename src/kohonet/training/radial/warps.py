@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kohonet.layers.scaling import Ranks
+from kohonet.layers.scaling import BrokenLines
 
 MOST_ROWS = 10_000
 N_PIECES = 32
@@ -10,7 +10,7 @@ LIMIT = 4.0  # deviations
 TRIMMED = 0.005  # of the rows at each end do not count toward the deviation
 
 
-def fit_warps(features: np.ndarray) -> tuple[Ranks, Ranks]:
+def fit_warps(features: np.ndarray) -> tuple[BrokenLines, BrokenLines]:
     """A blend of ranks and values, and the values alone. Both soften what lies far out.
 
     A value's share of the ranks is the root of its count, so that a column of mostly zeros still
@@ -23,7 +23,7 @@ def fit_warps(features: np.ndarray) -> tuple[Ranks, Ranks]:
     for feature in np.flatnonzero((ordered[:, 0] < 0) | (ordered[:, -1] > 1)):
         knots[:, feature] = _column_knots(ordered[feature].astype(float))
     places, ranks, values = knots.transpose(0, 2, 1)
-    return Ranks.through(places, (ranks + values) / 2), Ranks.through(places, values)
+    return BrokenLines.through(places, (ranks + values) / 2), BrokenLines.through(places, values)
 
 
 def _column_knots(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -24,7 +24,7 @@ from kohonet.files.atomic import replacing
 from kohonet.files.columns.roles import holds_classes
 from kohonet.views import layout
 from kohonet.views.report import findings
-from kohonet.views.report import interactive_map as explorer
+from kohonet.views.report import interactive_map
 from kohonet.views.report.rendering import render
 
 MOST_MEASURES = 40
@@ -93,7 +93,7 @@ def map_report(
     facts = _map_facts(subject, placed, classes, shown)
 
     regions = som.regions(n_regions)
-    facts["data"]["regions"] = explorer.region_view(facts["atlas"], regions, placed.winners)
+    facts["data"]["regions"] = interactive_map.region_view(facts["atlas"], regions, placed.winners)
     facts |= {
         "importances": importances,
         "n_regions": regions.max() + 1,
@@ -119,7 +119,7 @@ def _classifier_facts(subject: Subject, predicted: Any, groups: Any) -> dict[str
         facts["accuracy"] = findings.accuracy(y, predicted, subject.weights, classes)
         wrong = np.full(len(X), np.nan)
         wrong[predicted.index] = facts["accuracy"]["wrong"]
-        facts["data"]["mistakes"] = explorer.share_view(facts["atlas"].average(wrong))
+        facts["data"]["mistakes"] = interactive_map.share_view(facts["atlas"].average(wrong))
     return facts
 
 
@@ -141,21 +141,21 @@ def _map_facts(
         "numbered": len(atlas.grid) == len(atlas.neuron_cells) and placed.som is subject.model,
         "target": subject.target and layout.shorten(subject.target),
         "hits": atlas.hits.tolist(),
-        "heights": explorer.share_view(heights.to_numpy() / (heights.max() or 1)),
-        "measures": [explorer.measure_view(atlas, measure) for measure in shown],
-        "typical": explorer.typical_rows(atlas, subject.row_numbers, subject.reveal),
+        "heights": interactive_map.share_view(heights.to_numpy() / (heights.max() or 1)),
+        "measures": [interactive_map.measure_view(atlas, measure) for measure in shown],
+        "typical": interactive_map.typical_rows(atlas, subject.row_numbers, subject.reveal),
     }
     facts = {
         "som": placed.som,
         "atlas": atlas,
         "data": data,
-        "shapes": explorer.shapes(atlas),
+        "shapes": interactive_map.shapes(atlas),
         "classes": classes,
         "n_shown": len({measure.column for measure in shown} & set(subject.X)),
     }
     if classes:
         counts = atlas.tally(classes.codes(subject.y), len(classes.names))
-        data["classes"] = explorer.class_view(atlas, counts, classes.names)
+        data["classes"] = interactive_map.class_view(atlas, counts, classes.names)
         facts["agreement"] = findings.agreement(counts)
     return facts
 
