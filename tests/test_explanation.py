@@ -12,7 +12,7 @@ import kohonet
 from kohonet import explain
 from kohonet.analysis.explaining.attribution import Odds, attribute, sources_of
 from kohonet.analysis.explaining.rescale_rule import secant
-from kohonet.formats.model_file import _layer_kinds
+from kohonet.formats.model_file import stored_kinds
 from kohonet.layers.activation import Activation, GroupMean
 from kohonet.layers.base import Chain, Layer, Sum
 from kohonet.layers.dense import Dense, Relu
@@ -87,7 +87,7 @@ def sample_layers():
 
 
 def test_every_kind_of_layer_has_a_rule_and_a_case_here():
-    kinds = {kind for kind in _layer_kinds().values() if issubclass(kind, Layer)}
+    kinds = {kind for kind in stored_kinds() if issubclass(kind, Layer)}
     leaves = [leaf for layer in sample_layers() for leaf in layer.leaves()]
     assert {kind for kind in kinds if kind.leaves is Layer.leaves} == set(map(type, leaves))
     for leaf in leaves:

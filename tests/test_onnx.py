@@ -9,7 +9,7 @@ import pytest
 from sklearn.exceptions import NotFittedError
 
 import kohonet
-from kohonet.formats.model_file import _layer_kinds
+from kohonet.formats.model_file import stored_kinds
 from kohonet.formats.onnx.layers import forward
 from kohonet.layers.base import Chain, Layer, Sum
 from kohonet.short_names import CLASSIFIERS
@@ -74,7 +74,7 @@ def assert_same(session, model, X):
 
 
 def test_every_kind_of_layer_has_a_rule():
-    kinds = [kind for kind in _layer_kinds().values() if issubclass(kind, Layer)]
+    kinds = [kind for kind in stored_kinds() if issubclass(kind, Layer)]
     plain = [kind for kind in kinds if kind.leaves is Layer.leaves]
     assert {*plain, Chain, Sum} == set(forward.registry) - {object}
 

@@ -9,7 +9,8 @@ from kohonet.cli.fit import describe_target
 from kohonet.cli.models import whole_numbers
 from kohonet.cli.options import column_options, option, reading_options, with_options
 from kohonet.cli.running import check_outputs
-from kohonet.files.options import Choices, ReadOptions
+from kohonet.files.columns.choices import Choices
+from kohonet.files.options import ReadOptions
 from kohonet.short_names import CLASSIFIERS
 
 

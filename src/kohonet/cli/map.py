@@ -8,7 +8,8 @@ import kohonet
 from kohonet.cli import models, options
 from kohonet.cli.options import column_options, option, reading_options, with_options
 from kohonet.cli.running import check_outputs
-from kohonet.files.options import Choices, ReadOptions
+from kohonet.files.columns.choices import Choices
+from kohonet.files.options import ReadOptions
 from kohonet.progress import remark
 
 

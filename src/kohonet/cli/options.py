@@ -8,7 +8,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from kohonet.files.options import Choices, ReadOptions
+from kohonet.files.columns.choices import Choices
+from kohonet.files.options import ReadOptions
 
 Command = Callable[..., None]
 

@@ -9,8 +9,9 @@ import pyarrow as pa
 from sklearn.base import is_classifier
 
 from kohonet.cli.remote_file import on_cluster
+from kohonet.files.columns.choices import Choices
 from kohonet.files.columns.training_table import TrainingTable
-from kohonet.files.options import Choices, ReadOptions
+from kohonet.files.options import ReadOptions
 from kohonet.files.reading import open_table
 from kohonet.progress import remark
 from kohonet.tables.names import listed
@@ -28,7 +29,7 @@ def open_for_training(
 ) -> Iterator[TrainingTable]:
     """The table, streamed if it is large and the model can learn that way."""
     obstacle = None
-    if not model._takes_any_size:
+    if not model.takes_any_size:
         obstacle = "Only the default classifier and the batch map learn block by block"
     elif choices.group and is_classifier(model):
         obstacle = "--group needs all rows in memory"

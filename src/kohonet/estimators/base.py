@@ -33,7 +33,7 @@ class Estimator(BaseEstimator):
         "feature_names_in": "feature_names_in_",
         "table": "table_",
     }
-    _takes_any_size = False  # whether it trains through `Rows.sum` and `Rows.sample` alone
+    takes_any_size = False  # whether it trains through `Rows.sum` and `Rows.sample` alone
     _centred = True  # whether the encoder subtracts each column's mean
 
     scale: str | None
@@ -69,7 +69,7 @@ class Estimator(BaseEstimator):
         self, rng: np.random.Generator, X: Any, y: Any, weights: Any, groups: Any = None
     ) -> Rows:
         """Fit the encoder to new training rows."""
-        if not (self._takes_any_size or is_in_memory(X)):
+        if not (self.takes_any_size or is_in_memory(X)):
             raise ValueError(
                 f"{type(self).__name__} needs its rows in memory; the batch map, FuzzyCMeans and "
                 "KohonenClassifier also train on streamed files and on Dask."
@@ -83,20 +83,20 @@ class Estimator(BaseEstimator):
 
     def _rows(self, X: Any, y: Any = None, weights: Any = None) -> Rows:
         """More rows for a fitted model, read by its encoder."""
-        reader = partial(self._encoder().read, model=type(self).__name__)
+        reader = partial(self.fitted_encoder().read, model=type(self).__name__)
         source = open_source(X, y, weights, reader=reader)
         return Rows(source, source.reduce(Summary.of, Summary.__add__, "Reading"), self.encoder_)
 
-    def _encoder(self) -> Encoder:
+    def fitted_encoder(self) -> Encoder:
         if not hasattr(self, "encoder_"):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first.")
         return self.encoder_
 
-    def _map_rows(
+    def map_rows(
         self, X: Any, function: Callable[[np.ndarray], np.ndarray], cost: float, width: int = 0
     ) -> Any:
         """Join a function's results for blocks of X's encoded rows. See `Rows.sum` on costs."""
-        encoder, name = self._encoder(), type(self).__name__
+        encoder, name = self.fitted_encoder(), type(self).__name__
         n_features = len(encoder.means)
 
         def work(data: Any) -> np.ndarray:
@@ -151,15 +151,15 @@ class Classifier(ClassifierMixin, Estimator):
     @property
     def n_neurons_(self) -> int:
         """Prototypes, membership functions or centres, and hidden and output units."""
-        return self._network().n_neurons
+        return self.fitted_network().n_neurons
 
     @property
     def n_weights_(self) -> int:
-        return self._network().n_weights
+        return self.fitted_network().n_weights
 
     def predict(self, X: Any) -> np.ndarray:
-        network, classes = self._network(), self.classes_
-        return self._map_rows(
+        network, classes = self.fitted_network(), self.classes_
+        return self.map_rows(
             X,
             lambda rows: classes[network.forward(rows).argmax(axis=1)],
             network.n_weights,
@@ -167,12 +167,12 @@ class Classifier(ClassifierMixin, Estimator):
         )
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        network = self._network()
-        return self._map_rows(X, partial(_probabilities, network), network.n_weights, network.width)
+        network = self.fitted_network()
+        return self.map_rows(X, partial(_probabilities, network), network.n_weights, network.width)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of labelled rows that get their label. The arguments are as in `fit`."""
-        network = self._network()
+        network = self.fitted_network()
         with using_threads(self.n_jobs):
             rows = self._rows(X, y, sample_weight)
             labels = rows.summary.classes()
@@ -184,8 +184,8 @@ class Classifier(ClassifierMixin, Estimator):
             right = rows.sum(partial(_right_weight, network), network.n_weights, network.width)
         return right / rows.summary.label_weights.total()
 
-    def _network(self) -> Chain:
-        self._encoder()
+    def fitted_network(self) -> Chain:
+        self.fitted_encoder()
         return self.network_
 
 
@@ -202,8 +202,8 @@ class PrototypeClassifier(Classifier):
 
     def is_novel(self, X: Any) -> np.ndarray:
         """Whether each row is unlike the training rows. About 1% of ordinary rows are."""
-        self._encoder()
-        return self._map_rows(X, self.novelty_.flags, self.novelty_.kohonen.cost)
+        self.fitted_encoder()
+        return self.map_rows(X, self.novelty_.flags, self.novelty_.kohonen.cost)
 
 
 def _right_weight(network: Layer, block: Batch) -> float:

@@ -36,7 +36,7 @@ class FuzzyCMeans(ClusterMixin, Estimator):
     n_epochs_ : the epochs run.
     """
 
-    _takes_any_size = True
+    takes_any_size = True
     _state: ClassVar = {
         "layer": "layer_",
         "loss_curve": "loss_curve_",
@@ -110,7 +110,7 @@ class FuzzyCMeans(ClusterMixin, Estimator):
     def predict(self, X: Any) -> np.ndarray:
         """Each row's nearest centre."""
         layer = Kohonen(self._layer().centres)
-        return self._map_rows(X, lambda rows: layer.search(rows).winners, layer.cost)
+        return self.map_rows(X, lambda rows: layer.search(rows).winners, layer.cost)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each row's membership in each cluster."""
@@ -122,8 +122,8 @@ class FuzzyCMeans(ClusterMixin, Estimator):
             shares /= (shares @ np.ones(layer.n_neurons))[:, None]
             return shares
 
-        return self._map_rows(X, memberships, layer.cost, layer.width)
+        return self.map_rows(X, memberships, layer.cost, layer.width)
 
     def _layer(self) -> Membership:
-        self._encoder()
+        self.fitted_encoder()
         return self.layer_

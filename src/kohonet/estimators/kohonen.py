@@ -38,7 +38,7 @@ class KohonenClassifier(PrototypeClassifier):
     """
 
     _rules = {"n_prototypes": AUTO | NEURONS}  # noqa: RUF012
-    _takes_any_size = True
+    takes_any_size = True
     scale = "standard"  # only the encoder's first step: each branch warps the columns further
 
     def __init__(

@@ -75,12 +75,12 @@ class Perceptron(Classifier):
     @property
     def n_neurons_(self) -> int:
         """Two classes share one threshold unit."""
-        self._encoder()
+        self.fitted_encoder()
         return len(self.coef_)
 
     @property
     def n_weights_(self) -> int:
-        self._encoder()
+        self.fitted_encoder()
         return self.learner_["kept"].size
 
     @property
@@ -111,8 +111,8 @@ class Perceptron(Classifier):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """`X @ coef_.T + intercept_`; for two classes, one number a row."""
-        network = self._network()
-        scores = self._map_rows(X, network.forward, network.n_weights, network.width)
+        network = self.fitted_network()
+        scores = self.map_rows(X, network.forward, network.n_weights, network.width)
         scores = scores.astype(float) * (self.learner_["unit"] / self.gain_)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 

@@ -128,7 +128,7 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         return tags
 
     @property
-    def _takes_any_size(self) -> bool:  # type: ignore[override]
+    def takes_any_size(self) -> bool:  # type: ignore[override]
         return self.algorithm == "batch"
 
     @property
@@ -228,7 +228,7 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
 
     @property
     def prototypes_(self) -> np.ndarray:
-        return self._encoder().decode(self.layer_.prototypes)
+        return self.fitted_encoder().decode(self.layer_.prototypes)
 
     @property
     def shape_(self) -> tuple[int, int]:
@@ -241,7 +241,7 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
     def predict(self, X: Any) -> np.ndarray:
         """Each row's winner, as a row of `prototypes_`."""
         layer = self._layer()
-        return self._map_rows(X, lambda rows: layer.search(rows).winners, layer.cost)
+        return self.map_rows(X, lambda rows: layer.search(rows).winners, layer.cost)
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> np.ndarray:
         return self.fit(X, sample_weight=sample_weight).predict(X)
@@ -249,12 +249,12 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
     def transform(self, X: Any) -> np.ndarray:
         """Each row's distance to each prototype, in the scaled space."""
         layer = self._layer()
-        return self._map_rows(X, layer.forward, 2 * layer.cost, layer.width)
+        return self.map_rows(X, layer.forward, 2 * layer.cost, layer.width)
 
     def quantization_error(self, X: Any) -> float:
         """The mean distance from a row to its winner, in the scaled space."""
         layer = self._layer()
-        distances = self._map_rows(X, lambda rows: layer.search(rows).distances, layer.cost)
+        distances = self.map_rows(X, lambda rows: layer.search(rows).distances, layer.cost)
         return float(distances.mean(dtype=np.float64))
 
     def topographic_error(self, X: Any) -> float:
@@ -265,7 +265,7 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
             match = layer.search(rows, ranked=True)
             return ~grid.adjacent(match.winners, np.asarray(match.runners_up))
 
-        return float(self._map_rows(X, apart, layer.cost).mean())
+        return float(self.map_rows(X, apart, layer.cost).mean())
 
     def u_matrix(self) -> np.ndarray:
         """Each neuron's mean distance to the neurons that touch it, as (rows, columns)."""
@@ -309,8 +309,8 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
 
     def impute(self, X: Any) -> Any:
         """A copy of X with each empty cell taken from its row's winner."""
-        return impute(X, self._encoder(), self.layer_, self.predict(as_tabular(X)))
+        return impute(X, self.fitted_encoder(), self.layer_, self.predict(as_tabular(X)))
 
     def _layer(self) -> Kohonen:
-        self._encoder()
+        self.fitted_encoder()
         return self.layer_

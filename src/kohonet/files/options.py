@@ -1,4 +1,4 @@
-"""What a user may say about a file and its columns. None leaves a thing to be guessed."""
+"""What a user may say about a file. None leaves a thing to be guessed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,17 +22,3 @@ class ReadOptions:
             raise ValueError("The separator must be one character, 'tab' or 'space'.")
         if self.decimal not in (None, ".", ","):
             raise ValueError("The decimal mark must be '.' or ','.")
-
-
-@dataclass(frozen=True)
-class Choices:
-    """The user's word on columns, each by its name or its position from 1."""
-
-    target: str | None = None
-    ignore: Sequence[str] = ()
-    use: Sequence[str] = ()
-    text: Sequence[str] = ()
-    numbers: Sequence[str] = ()
-    group: str | None = None
-    weight: str | None = None
-    exact_case: bool = False

@@ -159,6 +159,10 @@ def _declared_state(kind: type) -> dict[str, str]:
     return dict(ChainMap(*(vars(base).get("_state", {}) for base in kind.__mro__)))
 
 
+def stored_kinds() -> list[Any]:
+    return [declared.kind for declared in _declarations().values()]
+
+
 @cache
 def _declarations() -> dict[str, Declaration]:
     """The only objects that a file can ask for. Each declares itself when it is imported."""

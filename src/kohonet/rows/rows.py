@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from kohonet.layers.encoder import Encoder
-from kohonet.layers.scaling import BrokenLines
+from kohonet.rows.curves import CURVES
 from kohonet.rows.sources import Part, Source
 from kohonet.rows.summary import Summary
 from kohonet.rows.threads import blocks, in_parallel
@@ -137,10 +137,10 @@ class Rows:
         """Pass over the rows once, and fit the encoder."""
         summary = source.reduce(Summary.of, _add, "Surveying the rows")
         rows = cls(source, summary, summary.encoder(scale, centred))
-        if scale == "quantile":
+        if scale in CURVES:
             sample = rows.sample(max(1000, RANKED_CELLS // rows.n_features), rng).features
             encoder = rows.encoder
-            encoder.ranks = BrokenLines.of_ranks(sample, unchanged=encoder.is_text)
+            encoder.ranks = CURVES[scale](sample, encoder.is_text)
             encoder.means = np.where(encoder.is_text, encoder.means, 0)
         return rows
 

@@ -25,5 +25,5 @@ class Forest(Classifier):
         self.trees_.fit(rows.encoder.fill().forward(batch.features), batch.labels, batch.weights)
 
     def predict(self, X: Any) -> np.ndarray:
-        features = self._map_rows(X, self._encoder().fill().forward, cost=0)
+        features = self.map_rows(X, self.fitted_encoder().fill().forward, cost=0)
         return self.classes_[self.trees_.predict(features)]

@@ -45,7 +45,7 @@ class Explanation:
     """
 
     def __init__(self, model: Classifier, data: pd.DataFrame | np.ndarray) -> None:
-        network, encoder = model._network(), model.encoder_
+        network, encoder = model.fitted_network(), model.encoder_
         rows = pd.DataFrame(data, copy=False)
         # Where the model's columns are in X, which may hold others, or another order.
         positions = pd.DataFrame([range(rows.shape[1])], columns=rows.columns)
@@ -55,7 +55,7 @@ class Explanation:
 
         homes = self._homes[encoder.sources]
         work = partial(_explain_block, network, encoder.means, homes, rows.shape[1])
-        found = model._map_rows(data, work, 10 * network.n_weights, 4 * network.width)
+        found = model.map_rows(data, work, 10 * network.n_weights, 4 * network.width)
         chosen, log_odds, baseline = found[:, :3].T
         answers = {
             "prediction": model.classes_[chosen.astype(int)],

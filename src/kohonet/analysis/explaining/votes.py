@@ -55,7 +55,7 @@ class Neighbourhoods:
             return sum_by(self.members, votes.astype(np.float64), len(self.index))
 
         cost = 4 * self.network.n_weights + len(blends) * len(self.members) ** 2
-        return self.model._map_rows(X, work, cost, self.network.width)
+        return self.model.map_rows(X, work, cost, self.network.width)
 
     @cached_property
     def _blends(self) -> dict[int, "_Blend"]:

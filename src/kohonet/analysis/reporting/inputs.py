@@ -37,7 +37,7 @@ class Subject:
     ) -> None:
         if not is_in_memory(X):
             raise ValueError("A report needs its rows in memory; pass a sample of them.")
-        X, encoder = as_tabular(X), model._encoder()
+        X, encoder = as_tabular(X), model.fitted_encoder()
         self._table = pd.DataFrame(X, copy=False).set_axis(column_names(X), axis=1)
         self.model, self.title, self.n_rows = model, title, n_rows or len(X)
         self.is_sample, self.is_weighted = self.n_rows > len(X), sample_weight is not None

@@ -24,7 +24,7 @@ class Placement:
 
 
 def place_on_map(som: SelfOrganizingMap, X: pd.DataFrame) -> Placement:
-    found = som._map_rows(X, partial(_search, som), som.layer_.cost)
+    found = som.map_rows(X, partial(_search, som), som.layer_.cost)
     return Placement(som, found[:, 0].astype(np.intp), found[:, 1])
 
 
@@ -56,7 +56,7 @@ def place_in_learned_metric(model: Any, X: pd.DataFrame) -> Placement:
     def search(rows: np.ndarray) -> np.ndarray:
         return _search(som, som.encoder_.encode(som.encoder_.read(points(rows))))
 
-    found = model._map_rows(X, search, som.layer_.cost, network.width + 3 * drawn.shape[1])
+    found = model.map_rows(X, search, som.layer_.cost, network.width + 3 * drawn.shape[1])
     return Placement(som, found[:, 0].astype(np.intp), found[:, 1])
 
 

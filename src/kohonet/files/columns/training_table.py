@@ -10,10 +10,10 @@ import pandas as pd
 import pyarrow as pa
 
 from kohonet.files.columns import roles
+from kohonet.files.columns.choices import Choices
 from kohonet.files.columns.spelling import respelled, usual_spellings
 from kohonet.files.guessing.cell_types import Kind, as_text
 from kohonet.files.opened import OpenedTable
-from kohonet.files.options import Choices
 from kohonet.files.reading import stated_kinds
 from kohonet.progress import remark
 from kohonet.tables.names import find_column, listed

@@ -47,7 +47,7 @@ def _describe(model: Any) -> Any:
     def declare(name: str, dtype: Any, *width: int) -> Any:
         return helper.make_tensor_value_info(name, tensor_type(dtype), ["rows", *width])
 
-    inputs = inputs_of(model._encoder())
+    inputs = inputs_of(model.fitted_encoder())
     graph = Graph([*OUTPUTS, *(each.name for each in inputs)])
     layer = model.network_ if isinstance(model, Classifier) else model.layer_
     values = forward(layer, encode(model.encoder_, graph, inputs))

@@ -60,7 +60,7 @@ def plot_components(som: Any, columns: Any = None, ax: Any = None) -> list[Axes]
 
     A text column has a plane for each category. `ax` is an array of at least as many axes.
     """
-    encoder, prototypes = som._encoder(), som.prototypes_
+    encoder, prototypes = som.fitted_encoder(), som.prototypes_
     names = encoder.feature_names
     if columns is None:
         features = list(range(len(names)))[:MOST_PLANES]
@@ -128,7 +128,7 @@ def plot_regions(som: Any, n_regions: int | None = None, ax: Axes | None = None)
 
 
 def _grid(som: Any) -> Grid:
-    som._encoder()  # says so if the map is not fitted
+    som.fitted_encoder()  # says so if the map is not fitted
     return som.grid_
 
 

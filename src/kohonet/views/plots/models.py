@@ -23,7 +23,7 @@ MOST_WRITTEN = 30  # classes, for counts in a confusion matrix and names in a le
 
 def plot_training(model: Any, ax: Axes | None = None) -> Axes:
     """By epoch: a map's quantization error, a perceptron's mistakes, or a network's loss."""
-    model._encoder()
+    model.fitted_encoder()
     if not (kept := [name for name in CURVES if len(getattr(model, name, ()))]):
         raise ValueError(f"This {type(model).__name__} has no curve: it did not train by epochs.")
     return _plot_curve(getattr(model, kept[0]), CURVES[kept[0]], ax)
@@ -31,7 +31,7 @@ def plot_training(model: Any, ax: Axes | None = None) -> Axes:
 
 def plot_mistakes(model: Any, ax: Axes | None = None) -> Axes:
     """A perceptron's mistakes in each epoch."""
-    model._encoder()
+    model.fitted_encoder()
     if not hasattr(model, "mistakes_"):
         raise ValueError("Only a Perceptron counts its mistakes; plot_training takes the others.")
     ax = _plot_curve(model.mistakes_, "Mistakes", ax)
@@ -55,7 +55,7 @@ def plot_decision_regions(
     Other columns are held at their medians or commonest categories, so with more than two a row
     may lie in another class's region and still be answered rightly.
     """
-    encoder = model._encoder()
+    encoder = model.fitted_encoder()
     frame = pd.DataFrame(encoder.select(X)).set_axis(encoder.columns, axis=1)
     y = pd.Series(y)
     if len(y) != len(frame):

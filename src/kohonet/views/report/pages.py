@@ -23,8 +23,7 @@ from kohonet.estimators.som import SelfOrganizingMap
 from kohonet.files.atomic import replacing
 from kohonet.files.columns.roles import holds_classes
 from kohonet.views import layout
-from kohonet.views.report import findings
-from kohonet.views.report import interactive_map
+from kohonet.views.report import findings, interactive_map
 from kohonet.views.report.rendering import render
 
 MOST_MEASURES = 40
