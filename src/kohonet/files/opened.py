@@ -33,6 +33,9 @@ class OpenedTable:
     columns: list[str]
     has_header = True
     label: str | None = None  # the column that the format itself sets apart as labels
+    order: str | None = None  # the column that the rows follow, such as a log's depth
+    group: str | None = None  # the column that tells where each row came from, such as its file
+    left_out: Mapping[str, str] = {}  # columns that are learned from only if asked for, and why
     is_sparse = False  # whether a column that the file leaves out is all zeros
     is_large = False  # whether it is better streamed than read whole
     decimal: str | None = None

@@ -12,6 +12,7 @@ class ReadOptions:
     header: bool | None = None
     skip: int | None = None
     sheet: str | None = None
+    missing: Sequence[str] | None = None  # marks of a missing value; given any, none is guessed
     expected: Sequence[str] = ()  # names that a model knows, which settle whether there is a header
 
     def __post_init__(self) -> None:
@@ -22,3 +23,7 @@ class ReadOptions:
             raise ValueError("The separator must be one character, 'tab' or 'space'.")
         if self.decimal not in (None, ".", ","):
             raise ValueError("The decimal mark must be '.' or ','.")
+        if self.missing is not None:
+            given = [self.missing] if isinstance(self.missing, str | int | float) else self.missing
+            marks = tuple(str(mark).strip() for mark in given)
+            object.__setattr__(self, "missing", () if marks == ("none",) else marks)
