@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from kohonet.cli.map_answers import MapAnswers
 from kohonet.cli.models import known_table
 from kohonet.files.columns.new_rows import NewRows
 from kohonet.files.guessing.cell_types import as_numbers_if_unchanged
@@ -44,9 +45,7 @@ class Answers:
     def __init__(self, model: Any, source: OpenedTable, keep: list[str]) -> None:
         self.model, self.keep, self.is_one_block = model, keep, not source.is_large
         self.rows = NewRows(source, known_table(model))
-        self.regions = None
-        if hasattr(model, "regions"):
-            self.regions = model.regions(getattr(model, "table_", {}).get("n_regions"))
+        self.regions = MapAnswers(model) if hasattr(model, "regions") else None
 
     def for_block(self, cells: pa.Table, rows: range) -> tuple[list[pa.Table], dict[str, int]]:
         """The answers, and each text column's count of categories that the model lacks."""
@@ -69,10 +68,8 @@ class Answers:
         return pa.table(columns, names=names[len(own) :] + names[: len(own)])
 
     def _cells(self, frame: pd.DataFrame) -> list[tuple[str, Any]]:
-        cell = self.model.predict(frame)
-        row, column = np.divmod(cell, self.model.shape_[1])
-        region = np.asarray(self.regions)[cell]
-        return [("cell", cell), ("row", row), ("column", column), ("region", region)]
+        assert self.regions
+        return self.regions(frame)
 
     def _classes(self, frame: pd.DataFrame) -> list[tuple[str, Any]]:
         shares = self.model.predict_proba(frame)

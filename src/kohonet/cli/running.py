@@ -12,6 +12,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
+from kohonet.cli.wording import with_option_names
 from kohonet.progress import showing_progress
 
 INTERRUPTED = 130
@@ -23,7 +24,12 @@ def reporting(command: Callable[..., None]) -> Callable[..., None]:
     def run(**arguments: Any) -> None:
         try:
             load_libraries()
-            with _tidy_exit(), showing_progress(), _plain_warnings(), _compiling_notice():
+            with (
+                _tidy_exit(),
+                showing_progress(with_option_names),
+                _plain_warnings(),
+                _compiling_notice(),
+            ):
                 command(**arguments)
                 sys.stdout.flush()
         except BrokenPipeError:
@@ -53,7 +59,7 @@ def _sentence(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "There is not enough memory for this table and model."
     if isinstance(error, ValueError | OSError | ImportError):
-        return " ".join(str(error).split())
+        return with_option_names(" ".join(str(error).split()))
     return f"Unexpected {error!r}; set KOHONET_DEBUG=1 to see where."
 
 
@@ -64,14 +70,20 @@ def _stop(sentence: str, status: int = 1) -> NoReturn:
 
 @contextmanager
 def _tidy_exit() -> Iterator[None]:
-    """Unwind on `kill` as on Ctrl-C, so that no draft file stays; print any label anywhere."""
-    with suppress(AttributeError):
+    """Unwind on `kill` or a closed terminal as on Ctrl-C, so that no draft or copy stays."""
+    with suppress(AttributeError):  # any label prints on any terminal
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    earlier = {
+        ending: signal.signal(ending, signal.default_int_handler)
+        for ending in endings
+        if signal.getsignal(ending) != signal.SIG_IGN  # as under nohup
+    }
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, earlier)
+        for ending, handler in earlier.items():
+            signal.signal(ending, handler)
 
 
 @contextmanager
@@ -82,7 +94,7 @@ def _plain_warnings() -> Iterator[None]:
     def say(message: Warning | str, *_: Any) -> None:
         if str(message) not in said:
             said.add(str(message))
-            print(message, file=sys.stderr)
+            print(with_option_names(str(message)), file=sys.stderr)
 
     with warnings.catch_warnings():
         warnings.showwarning = say  # type: ignore[assignment]
