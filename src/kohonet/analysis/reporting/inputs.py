@@ -34,6 +34,9 @@ class Subject:
         n_rows: int | None = None,
         row_numbers: Any = None,
         reveal: Any = None,
+        groups: Any = None,
+        order: Any = None,
+        row_names: Any = None,
     ) -> None:
         if not is_in_memory(X):
             raise ValueError("A report needs its rows in memory; pass a sample of them.")
@@ -51,6 +54,8 @@ class Subject:
         self.target = None if y is None or self.y.name is None else str(self.y.name)
         numbers = np.arange(1, len(X) + 1) if row_numbers is None else row_numbers
         self.row_numbers = self.column(numbers, "row numbers").to_numpy(int)
+        self.groups, self.order = self.column(groups, "groups"), self.column(order, "places")
+        self.row_names = self.column(row_names, "names")
 
         self.reveal = None
         if reveal is not None:

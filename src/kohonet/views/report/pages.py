@@ -38,6 +38,9 @@ class Report:
         with replacing(path) as draft:
             draft.write_text(self.html, encoding="utf-8", errors="replace")
 
+    def plot(self) -> Any:
+        raise NotImplementedError("The report's pictures cannot be drawn with Matplotlib yet.")
+
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles and ids apart from the notebook's.
         return (
