@@ -10,7 +10,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kohonet import KohonenClassifier
-from kohonet.estimators import kohonen
+from kohonet.training.radial import network
 
 
 def fit(X, y, n_prototypes="auto", sample_weight=None, groups=None, **settings):
@@ -181,7 +181,7 @@ def test_labels_of_pure_noise_get_their_shares_as_probabilities():
 
 
 def test_rows_beyond_the_sample_lower_the_loss_and_threads_change_nothing(monkeypatch, capsys):
-    monkeypatch.setattr(kohonen, "SAMPLE_ROWS", (1000, 1000))
+    monkeypatch.setattr(network, "SAMPLE_ROWS", (1000, 1000))
     rng = np.random.default_rng(0)
     X = rng.normal(size=(45_000, 4))
     y = (np.sin(2 * X) + rng.normal(size=X.shape) / 2).argmax(axis=1)

@@ -47,6 +47,7 @@ def rewrite(path, change):
 @pytest.mark.parametrize("name", MODELS)
 def test_every_model_comes_back_whole(name, tmp_path):
     X, y = table()
+    y = np.arange(60) % 3 / 2 if name == "KohonenRegressor" else y
     model = getattr(kohonet, name)(random_state=0).fit(X, y)
     kohonet.save(model, tmp_path / "model")
     loaded = kohonet.load(tmp_path / "model")

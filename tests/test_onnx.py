@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 import kohonet
 from kohonet.formats.model_file import stored_kinds
 from kohonet.formats.onnx.layers import forward
-from kohonet.layers.base import Chain, Layer, Sum
+from kohonet.layers.base import Beside, Chain, Layer, Sum
 from kohonet.short_names import CLASSIFIERS
 
 MODELS = [*CLASSIFIERS.values(), "FuzzyCMeans"]
@@ -76,7 +76,7 @@ def assert_same(session, model, X):
 def test_every_kind_of_layer_has_a_rule():
     kinds = [kind for kind in stored_kinds() if issubclass(kind, Layer)]
     plain = [kind for kind in kinds if kind.leaves is Layer.leaves]
-    assert {*plain, Chain, Sum} == set(forward.registry) - {object}
+    assert {*plain, Beside, Chain, Sum} == set(forward.registry) - {object}
 
 
 @pytest.mark.filterwarnings("ignore:Some centres coincide")

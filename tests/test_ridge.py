@@ -10,12 +10,14 @@ from kohonet.layers.base import Chain
 from kohonet.layers.radial import Radial
 from kohonet.rows.rows import Batch, Rows
 from kohonet.rows.sources import open_source
+from kohonet.rows.targets import Classes
 from kohonet.training.radial import every_row, ridge
 from kohonet.training.radial.branches import Branch
 from kohonet.training.radial.calibration import fit_calibration, fit_shares
 from kohonet.training.radial.examples import Examples
 
 STRENGTH = 0.3
+THREE = Classes(labels=np.arange(3))
 
 
 @pytest.fixture(autouse=True)
@@ -47,7 +49,7 @@ def least_squares(layer, examples, new_rows):
 
 @pytest.mark.parametrize("groups", [None, np.arange(40) ** 2 // 100])
 def test_closed_form_held_out_scores_equal_refitting_without_each_group(groups):
-    examples = Examples.of(weighted_batch(40, groups), 3)
+    examples = Examples.of(weighted_batch(40, groups), THREE)
     layer = layer_on(examples.features)
     held_out = ridge.fit_on_own_rows(layer, examples).held_out
     similarity = layer.activations(examples.features).astype(float)
@@ -60,7 +62,7 @@ def test_closed_form_held_out_scores_equal_refitting_without_each_group(groups):
 
 
 def test_a_fold_is_scored_by_a_head_that_saw_none_of_its_groups():
-    examples = Examples.of(weighted_batch(3000, groups=np.arange(3000) % 3), 3)
+    examples = Examples.of(weighted_batch(3000, groups=np.arange(3000) % 3), THREE)
     layer = layer_on(examples.features[:30])
     head, held_out, _ = ridge.fit_by_folds(layer, examples)
     expected = least_squares(layer, examples, examples.features)
@@ -76,7 +78,7 @@ def test_passes_over_every_row_reach_the_solution_for_every_row():
     source = open_source(batch.features, batch.labels, batch.weights)
     rows = Rows.survey(source, None, np.random.default_rng(0))
     rows = rows.with_classes(np.arange(3), {0: 3})
-    examples = Examples.of(rows.all(), 3)
+    examples = Examples.of(rows.all(), THREE)
     layer = layer_on(examples.features[:50])
     sampled, unchanged = ridge.fit_by_folds(layer, examples[:2000]), Chain([])
     branch = Branch(unchanged, True, examples[:2000], layer.metric, layer.metric)
@@ -93,7 +95,7 @@ def test_calibration_recovers_the_map_that_made_the_labels():
     scores = rng.random((20_000, 3), np.float32)
     truth = softmax(scores @ [[5, 2, 0], [0, 5, 0], [-1, 0, 4]] + [0, -1, 1], axis=1)
     labels = (rng.random((len(scores), 1)) > truth.cumsum(axis=1)).sum(axis=1)
-    examples = Examples.of(Batch(scores, labels, np.ones(len(scores), np.float32)), 3)
+    examples = Examples.of(Batch(scores, labels, np.ones(len(scores), np.float32)), THREE)
     found = softmax(fit_calibration(scores, examples).forward(scores), axis=1)
     assert abs(found - truth).mean() < 0.01
     assert fit_shares(scores, scores[::-1], examples)[0] > 0.8
@@ -103,12 +105,12 @@ def test_calibration_recovers_the_map_that_made_the_labels():
 def test_copies_merge_with_their_weights_and_labels_but_chance_twins_do_not():
     batch = weighted_batch(50)[np.append(np.arange(50), [0, 0])]
     batch.labels[[0, 50, 51]], batch.weights[:] = (0, 0, 2), 1
-    examples = Examples.of(batch, 3)
+    examples = Examples.of(batch, THREE)
     assert len(examples) == 50
     np.testing.assert_allclose(examples.targets[0], [2 / 3, 0, 1 / 3])
     assert examples.weights[0] == pytest.approx(3 * examples.weights[1])
     coarse = weighted_batch(300)
-    assert len(Examples.of(replace(coarse, features=coarse.features.round()), 3)) > 290
+    assert len(Examples.of(replace(coarse, features=coarse.features.round()), THREE)) > 290
 
 
 def test_a_matrix_that_rounding_left_indefinite_gets_more_jitter():

@@ -67,7 +67,7 @@ def survey(X):
 def test_scaling_categories_classes_and_sums_come_from_all_rows(table, elsewhere):
     rows, local = survey(elsewhere), survey(table)
     assert rows.encoder.categories[-1] == ["late", "n", "s"]
-    assert list(rows.classes) == ["w", "x", "y", "z"]
+    assert list(rows.target.labels) == ["w", "x", "y", "z"]
     for name in ("offset", "gain", "gaps"):
         np.testing.assert_allclose(getattr(rows.encoder, name), getattr(local.encoder, name))
     for ours, expected in zip(rows.sum(_totals, 1), _totals(local.all()), strict=True):

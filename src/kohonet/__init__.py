@@ -15,6 +15,7 @@ _HOMES = {
     "DistributedKohonenClassifier": "estimators.paper.distributed",
     "FuzzyKohonenClassifier": "estimators.paper.fuzzy_hybrid",
     "KohonenClassifier": "estimators.kohonen",
+    "KohonenRegressor": "estimators.regressor",
     "read_table": "files.reading",
     "save": "formats.model_file",
     "load": "formats.model_file",

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
@@ -14,6 +13,7 @@ from kohonet.estimators.settings import Rule, check_settings
 from kohonet.layers.base import Chain, Layer
 from kohonet.layers.encoder import Encoder
 from kohonet.layers.novelty import Novelty
+from kohonet.layers.outputs import Output, Softmax
 from kohonet.progress import showing_progress
 from kohonet.rows.rows import ENCODING_COST, Batch, Rows
 from kohonet.rows.sources import is_in_memory, map_parts, open_source
@@ -34,6 +34,7 @@ class Estimator(BaseEstimator):
         "table": "table_",
     }
     takes_any_size = False  # whether it trains through `Rows.sum` and `Rows.sample` alone
+    _codes_categories = False  # whether it takes a column of many categories as one feature
     _centred = True  # whether the encoder subtracts each column's mean
 
     scale: str | None
@@ -66,7 +67,13 @@ class Estimator(BaseEstimator):
             raise
 
     def _survey(
-        self, rng: np.random.Generator, X: Any, y: Any, weights: Any, groups: Any = None
+        self,
+        rng: np.random.Generator,
+        X: Any,
+        y: Any,
+        weights: Any,
+        groups: Any = None,
+        numeric: bool = False,
     ) -> Rows:
         """Fit the encoder to new training rows."""
         if not (self.takes_any_size or is_in_memory(X)):
@@ -74,17 +81,18 @@ class Estimator(BaseEstimator):
                 f"{type(self).__name__} needs its rows in memory; the batch map, FuzzyCMeans and "
                 "KohonenClassifier also train on streamed files and on Dask."
             )
-        rows = Rows.survey(open_source(X, y, weights, groups), self.scale, rng, self._centred)
+        source = open_source(X, y, weights, groups, numeric=numeric)
+        rows = Rows.survey(source, self.scale, rng, self._centred, self._codes_categories)
         self.encoder_ = rows.encoder
         self.n_features_in_ = len(rows.encoder.columns)
         if rows.encoder.named:
             self.feature_names_in_ = np.array(rows.encoder.columns, object)
         return rows
 
-    def _rows(self, X: Any, y: Any = None, weights: Any = None) -> Rows:
+    def _rows(self, X: Any, y: Any = None, weights: Any = None, numeric: bool = False) -> Rows:
         """More rows for a fitted model, read by its encoder."""
         reader = partial(self.fitted_encoder().read, model=type(self).__name__)
-        source = open_source(X, y, weights, reader=reader)
+        source = open_source(X, y, weights, reader=reader, numeric=numeric)
         return Rows(source, source.reduce(Summary.of, Summary.__add__, "Reading"), self.encoder_)
 
     def fitted_encoder(self) -> Encoder:
@@ -116,13 +124,51 @@ class Estimator(BaseEstimator):
             return map_parts(X, work, lambda: function(encoder.means[None]))
 
 
-class Classifier(ClassifierMixin, Estimator):
+class Predictor(Estimator):
+    """A network from encoded rows to scores, and an `output_` that turns those into answers."""
+
+    _state: ClassVar = {"network": "network_"}
+    network_: Chain
+    output_: Any
+
+    @property
+    def n_neurons_(self) -> int:
+        """Prototypes, membership functions or centres, and hidden and output units."""
+        return self.fitted_network().n_neurons
+
+    @property
+    def n_weights_(self) -> int:
+        return self.fitted_network().n_weights
+
+    def predict(self, X: Any) -> np.ndarray:
+        network = self.fitted_network()
+        work = partial(_predictions, network, self.output_)
+        return self.map_rows(X, work, network.n_weights, network.width)
+
+    def fitted_network(self) -> Chain:
+        self.fitted_encoder()
+        return self.network_
+
+
+class Prototypes(Estimator):
+    """What a network on a Kohonen layer adds: `prototypes_` in the user's units, and novelty."""
+
+    _state: ClassVar = {"prototypes": "prototypes_", "novelty": "novelty_"}
+    prototypes_: np.ndarray
+    novelty_: Novelty
+
+    def is_novel(self, X: Any) -> np.ndarray:
+        """Whether each row is unlike the training rows. About 1% of ordinary rows are."""
+        self.fitted_encoder()
+        return self.map_rows(X, self.novelty_.flags, self.novelty_.kohonen.cost)
+
+
+class Classifier(ClassifierMixin, Predictor):
     """A network from encoded rows to one score a class; their softmax is the probabilities."""
 
-    _state: ClassVar = {"classes": "classes_", "network": "network_"}
+    _state: ClassVar = {"classes": "classes_"}
     class_weight: Any
     classes_: np.ndarray
-    network_: Chain
 
     def _train(self, rows: Rows, rng: np.random.Generator) -> Chain:
         """Return the network, whose first layer meets empty cells as NaN."""
@@ -149,26 +195,14 @@ class Classifier(ClassifierMixin, Estimator):
         self.network_ = self._train(rows, rng)
 
     @property
-    def n_neurons_(self) -> int:
-        """Prototypes, membership functions or centres, and hidden and output units."""
-        return self.fitted_network().n_neurons
-
-    @property
-    def n_weights_(self) -> int:
-        return self.fitted_network().n_weights
-
-    def predict(self, X: Any) -> np.ndarray:
-        network, classes = self.fitted_network(), self.classes_
-        return self.map_rows(
-            X,
-            lambda rows: classes[network.forward(rows).argmax(axis=1)],
-            network.n_weights,
-            network.width,
-        )
+    def output_(self) -> Softmax:
+        return Softmax(self.classes_)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         network = self.fitted_network()
-        return self.map_rows(X, partial(_probabilities, network), network.n_weights, network.width)
+        return self.map_rows(
+            X, partial(_probabilities, network, self.output_), network.n_weights, network.width
+        )
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of labelled rows that get their label. The arguments are as in `fit`."""
@@ -184,26 +218,13 @@ class Classifier(ClassifierMixin, Estimator):
             right = rows.sum(partial(_right_weight, network), network.n_weights, network.width)
         return right / rows.summary.label_weights.total()
 
-    def fitted_network(self) -> Chain:
-        self.fitted_encoder()
-        return self.network_
 
-
-class PrototypeClassifier(Classifier):
-    """A classifier on a Kohonen layer. `_train` also sets `prototypes_`, in the user's units."""
-
-    _state: ClassVar = {"prototypes": "prototypes_", "novelty": "novelty_"}
-    prototypes_: np.ndarray
-    novelty_: Novelty
+class PrototypeClassifier(Prototypes, Classifier):
+    """A classifier whose `_train` also sets `prototypes_`."""
 
     def _learn(self, rows: Rows, rng: np.random.Generator) -> None:
         super()._learn(rows, rng)
         self.novelty_ = fit_novelty(rows, rng)
-
-    def is_novel(self, X: Any) -> np.ndarray:
-        """Whether each row is unlike the training rows. About 1% of ordinary rows are."""
-        self.fitted_encoder()
-        return self.map_rows(X, self.novelty_.flags, self.novelty_.kohonen.cost)
 
 
 def _right_weight(network: Layer, block: Batch) -> float:
@@ -211,5 +232,9 @@ def _right_weight(network: Layer, block: Batch) -> float:
     return float(block.weights[right].sum(dtype=np.float64))
 
 
-def _probabilities(network: Layer, rows: np.ndarray) -> np.ndarray:
-    return softmax(network.forward(rows).astype(np.float64), axis=1)
+def _predictions(network: Layer, output: Output, rows: np.ndarray) -> np.ndarray:
+    return output.predictions(network.forward(rows))
+
+
+def _probabilities(network: Layer, output: Softmax, rows: np.ndarray) -> np.ndarray:
+    return output.probabilities(network.forward(rows))

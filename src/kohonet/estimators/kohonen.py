@@ -1,44 +1,51 @@
-"""The default classifier: one set of prototypes, seen through two learned metrics."""
+"""The default network, for classes."""
 
-from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from kohonet.estimators.base import PrototypeClassifier
 from kohonet.estimators.settings import AUTO, NEURONS
-from kohonet.layers.base import Chain, Layer, Sum
-from kohonet.layers.dense import Dense
-from kohonet.layers.scaling import Fill
-from kohonet.progress import remark
+from kohonet.layers.base import Chain
 from kohonet.rows.rows import Rows
-from kohonet.rows.threads import in_parallel
-from kohonet.training.radial.branches import Branch, start_branches
-from kohonet.training.radial.calibration import fit_calibration, fit_shares
-from kohonet.training.radial.every_row import learn_from_every_row
-from kohonet.training.radial.examples import Examples
-from kohonet.training.radial.label_spreading import spread_labels
-from kohonet.training.radial.metric_learning import learn_metrics
-from kohonet.training.radial.prototypes import train_prototypes
-from kohonet.training.radial.ridge import Fitted, Head, fit_by_folds, fit_on_own_rows
-
-USUAL_BUDGET = 1500
-USUAL_WIDTH = 30  # features; a wider table gets as few as half the prototypes, to predict as fast
-MOST_PROTOTYPES = 10_000  # training holds several prototypes x prototypes matrices
-SAMPLE_ROWS = (20_000, 80_000)  # a tenth of the rows, within these
-SAMPLE_CELLS = 20_000_000
+from kohonet.training.radial.network import fit_network
 
 
 class KohonenClassifier(PrototypeClassifier):
     """A prototype network that needs no settings, and finds its own scaling and metric.
 
-    `n_prototypes` is a budget; "auto" is 1,500, and less for a long and wide table. Up to that
-    many rows, each is a prototype; with more, a Kohonen layer trains the prototypes. `prototypes_`
-    holds them in the table's units.
+    Parameters
+    ----------
+    n_prototypes : int or "auto", default="auto"
+        The most prototypes. "auto" goes by the table's length and width.
+    class_weight : None, "balanced" or dict, default=None
+        What each class's rows weigh.
+    random_state : int, NumPy generator or None, default=None
+        One seed gives one result on any number of threads.
+    n_jobs : int or None, default=None
+        Threads; None is every core.
+    verbose : bool, default=False
+        Whether to show progress and remarks on standard error.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,)
+    prototypes_ : ndarray of shape (prototypes, features)
+        In the table's units.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from kohonet import KohonenClassifier
+    >>> X, y = load_wine(return_X_y=True)
+    >>> model = KohonenClassifier(random_state=0).fit(X[::2], y[::2])
+    >>> model.score(X[1::2], y[1::2]) > 0.9
+    True
     """
 
-    _rules = {"n_prototypes": AUTO | NEURONS}  # noqa: RUF012
+    _rules: ClassVar = {"n_prototypes": AUTO | NEURONS}
     takes_any_size = True
+    _codes_categories = True
     scale = "standard"  # only the encoder's first step: each branch warps the columns further
 
     def __init__(
@@ -58,68 +65,10 @@ class KohonenClassifier(PrototypeClassifier):
 
     @property
     def n_neurons_(self) -> int:
-        """The prototypes, which both branches share, and the output units."""
-        return super().n_neurons_ - len(self.prototypes_)
+        """The prototypes, which the branches share, and the output units."""
+        return len(self.prototypes_) + len(self.classes_)
 
     def _train(self, rows: Rows, rng: np.random.Generator) -> Chain:
-        budget, fill = self._budget(rows), rows.encoder.fill()
-        examples, unlabelled, has_every_label = _sample(rows, fill, rng)
-        if has_every_label:
-            examples = spread_labels(examples, unlabelled, rng)
-
-        branches, difficulty = learn_metrics(start_branches(examples, unlabelled), rng)
-
-        if has_every_label and len(examples) <= budget:
-            prototypes, fit = examples.features, fit_on_own_rows
-        else:
-            prototypes, fit = train_prototypes(branches[0], difficulty, budget, rng), fit_by_folds
-        self.prototypes_ = rows.encoder.decode(prototypes[:, : rows.n_features])
-
-        def fit_head(branch: Branch) -> Fitted:
-            return fit(branch.layer(branch.warp.forward(prototypes)), branch.examples)
-
-        fits = list(in_parallel(fit_head, branches))
-        if not has_every_label:
-            fits = learn_from_every_row(rows, fill, branches, fits)
-
-        heads, held_out, _ = zip(*fits, strict=True)
-        shares = fit_shares(held_out[0], held_out[1], examples)
-        output = fit_calibration(np.average(held_out, axis=0, weights=shares), examples)
-        return Chain([fill, *_joined(branches, heads, shares, output)])
-
-    def _budget(self, rows: Rows) -> int:
-        if self.n_prototypes == "auto":
-            affordable = max(USUAL_BUDGET // 2, USUAL_BUDGET * USUAL_WIDTH // rows.n_features)
-            return USUAL_BUDGET if len(rows) <= USUAL_BUDGET else min(USUAL_BUDGET, affordable)
-        if min(int(self.n_prototypes), len(rows)) > MOST_PROTOTYPES:
-            raise ValueError(f"KohonenClassifier trains at most {MOST_PROTOTYPES:,} prototypes.")
-        return int(self.n_prototypes)
-
-
-def _sample(rows: Rows, fill: Fill, rng: np.random.Generator) -> tuple[Examples, np.ndarray, bool]:
-    """The labelled rows, the unlabelled rows' features, and whether no labelled row is left out."""
-    size = min(int(np.clip(len(rows) // 10, *SAMPLE_ROWS)), SAMPLE_CELLS // rows.n_features)
-    sample = rows.sample(size, rng)
-    sample = replace(sample, features=fill.forward(sample.features))
-    labelled = sample.labelled()
-    if not len(labelled):
-        raise ValueError("Every labelled row has weight 0, so there is nothing to learn from.")
-    is_whole = len(labelled) >= rows.class_counts @ (rows.class_weights[:-1] > 0)
-    if not is_whole:
-        remark(
-            f"The metric and the prototypes learn from {len(labelled):,} rows, drawn from the "
-            "whole table with rare classes kept; the head learns from every row."
-        )
-    return Examples.of(labelled, len(rows.classes)), sample.features[sample.labels < 0], is_whole
-
-
-def _joined(
-    branches: list[Branch], heads: tuple[Head, ...], shares: np.ndarray, output: Dense
-) -> list[Layer]:
-    """The blend and its calibration as layers; the heads' biases move into the last one."""
-    chains: list[Layer] = [
-        Chain([branch.warp, replace(head.layer, weights=share * head.layer.weights)])
-        for branch, head, share in zip(branches, heads, shares, strict=True)
-    ]
-    bias = shares @ [head.bias for head in heads] @ output.weights + output.bias
-    return [Sum(chains), Dense(output.weights, bias)]
+        fitted = fit_network(rows, self.n_prototypes, rng)
+        self.prototypes_ = rows.encoder.decode(fitted.prototypes)
+        return fitted.network

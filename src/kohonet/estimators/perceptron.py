@@ -140,7 +140,9 @@ class Perceptron(Classifier):
         elif not len(batch):
             raise ValueError("The first rows need at least one label of positive weight.")
         else:
-            learner = Learner.blank(batch.features.shape[1], len(rows.classes), self.learning_rate)
+            learner = Learner.blank(
+                batch.features.shape[1], len(rows.target.counts), self.learning_rate
+            )
             earlier = np.zeros(0, int)
         learner, mistakes = train_perceptron(
             learner,

@@ -34,6 +34,7 @@ MODELS = {
     "distributed": "DistributedKohonenClassifier",
     "fuzzy_hybrid": "FuzzyKohonenClassifier",
     "classifier": "KohonenClassifier",
+    "regressor": "KohonenRegressor",
 }
 MOST_BYTES = 4 << 30  # unpacked
 

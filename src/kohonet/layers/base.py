@@ -1,4 +1,4 @@
-"""What every layer offers, and the two ways to join layers."""
+"""What every layer offers, and the ways to join layers."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -99,3 +99,12 @@ class Sum(_Group):
     def backward(self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray) -> np.ndarray:
         slopes = [branch.backward(inputs, branch.forward(inputs), slope) for branch in self.layers]
         return np.sum(slopes, axis=0)
+
+
+@stored_as("beside", "layers")
+@dataclass
+class Beside(_Group):
+    """Networks that read the same inputs, each with one output of its own."""
+
+    def forward(self, inputs: np.ndarray) -> np.ndarray:
+        return np.hstack([network.forward(inputs) for network in self.layers])

@@ -1,6 +1,6 @@
 """The first layer of every model: a table's columns to scaled float32 features."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -13,8 +13,12 @@ from kohonet.stored import stored_as
 from kohonet.tables.names import listed
 from kohonet.tables.table import Table, as_tabular, column_names, has_names
 
+UNLISTED = -1  # the code of a category that is not listed, and of the typical row
 
-@stored_as("encoder", "columns", "named", "categories", "offset", "gain", "gaps", "means", "ranks")
+
+@stored_as(
+    "encoder", "columns", "named", "categories", "offset", "gain", "gaps", "means", "ranks", "coded"
+)
 @dataclass
 class Encoder:
     """A number becomes `(value - offset) * gain`; a text column, one 0/1 feature a category.
@@ -31,15 +35,26 @@ class Encoder:
     gaps: np.ndarray  # (columns,) whether a training row had the cell empty
     means: np.ndarray  # (features,) of the encoded training rows
     ranks: BrokenLines | None = None  # applied last, for scale="quantile"
+    coded: list[int] = field(default_factory=list)  # text columns that are one feature, a code
 
     @cached_property
     def text_columns(self) -> list[int]:
         return [column for column, known in enumerate(self.categories) if known is not None]
 
     @cached_property
+    def spread_categories(self) -> list[list[str] | None]:
+        """For each column, the categories that have a feature each."""
+        return [None if n in self.coded else known for n, known in enumerate(self.categories)]
+
+    @cached_property
+    def is_coded(self) -> np.ndarray:
+        """For each feature, whether it holds a position among its column's categories."""
+        return np.isin(self.sources, self.coded)
+
+    @cached_property
     def sources(self) -> np.ndarray:
         """Each feature's column."""
-        widths = [1 if known is None else len(known) for known in self.categories]
+        widths = [1 if known is None else len(known) for known in self.spread_categories]
         return np.repeat(np.arange(len(widths)), widths)
 
     @cached_property
@@ -56,7 +71,7 @@ class Encoder:
     def feature_names(self) -> list[str]:
         return [
             name
-            for column, known in zip(self.columns, self.categories, strict=True)
+            for column, known in zip(self.columns, self.spread_categories, strict=True)
             for name in ([column] if known is None else [f"{column}={text}" for text in known])
         ]
 
@@ -109,6 +124,10 @@ class Encoder:
         pairs = (divmod(int(key), n_columns) for key in keys.tolist())
         found = [self._features.get((column, texts[column][code]), -1) for code, column in pairs]
         places = np.array([*found, -1])[choices].reshape(codes.shape)  # NaN's choice is -1
+        for column in self.coded:
+            own, start = places[:, self.text_columns.index(column)], self.starts[column]
+            features[:, start] += np.where(own < 0, UNLISTED, own - start)
+            own[:] = -1
         features[np.nonzero(places >= 0)[0], places[places >= 0]] = 1
         return features
 
@@ -120,6 +139,12 @@ class Encoder:
             for column in self.text_columns
             for feature, text in enumerate(self.categories[column] or [], self.starts[column])
         }
+
+    def scaled(self, points: np.ndarray) -> np.ndarray:
+        """The features of points in the user's units: the inverse of `decode`."""
+        features = (points - self.offset[self.sources]) * self.gain[self.sources]
+        features = np.where(self.gain[self.sources] == 0, 0, features).astype(np.float32)
+        return features if self.ranks is None else self.ranks.forward(features)
 
     def decode(self, features: np.ndarray) -> np.ndarray:
         """Back to the user's units, with a text column as each category's share."""

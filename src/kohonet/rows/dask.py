@@ -11,7 +11,7 @@ import dask.array
 import numpy as np
 
 from kohonet.progress import remark
-from kohonet.rows.sources import Part, Reader, as_column, names_or_lacks, read_part
+from kohonet.rows.sources import Part, PartReader, as_column, names_or_lacks
 from kohonet.rows.threads import using_threads
 from kohonet.tables.table import is_dask
 
@@ -27,9 +27,9 @@ class OnCluster:
     a lost worker's share and reach the same result.
     """
 
-    def __init__(self, X: Any, y: Any, weights: Any, reader: Reader) -> None:
+    def __init__(self, X: Any, y: Any, weights: Any, read: PartReader) -> None:
         X = _by_rows(X)
-        self._reader = reader
+        self._read = read
         # Dask fuses a frame's partitions by how many columns it reads, so no two frames alike.
         self._partitions = _partitions(X, fused=names_or_lacks(y) and names_or_lacks(weights))
         self._labels, self._weights = (self._beside(X, role) for role in (y, weights))
@@ -41,9 +41,10 @@ class OnCluster:
             if len(role) != len(X):
                 raise ValueError(f"There are {len(X)} rows, but {len(role)} labels or weights.")
             if not is_dask(role):
-                column, bounds = as_column(role), pairwise(np.cumsum([0, *X.chunks[0]]))
+                column = role if getattr(role, "ndim", 1) > 1 else as_column(role)
+                bounds = pairwise(np.cumsum([0, *X.chunks[0]]))
                 return [dask.delayed(column[low:high], traverse=False) for low, high in bounds]
-            role = role.rechunk({0: X.chunks[0]})
+            role = role.rechunk((X.chunks[0], *[-1] * (role.ndim - 1)))
         partitions = _partitions(role, fused=False) if is_dask(role) else []
         if len(partitions) != len(self._partitions):
             raise ValueError("Give labels and weights as column names, or partitioned as X is.")
@@ -53,7 +54,7 @@ class OnCluster:
         self, work: Callable[[Part], Result], combine: Callable[[Result, Result], Result], step: str
     ) -> Result:
         remark(f"{step}, on the cluster.")
-        shared = _sent_once(work), _sent_once(self._reader)
+        shared = _sent_once(work), _sent_once(self._read)
         inputs = zip(self._partitions, self._labels, self._weights, strict=True)
         level = [dask.delayed(_run)(*shared, number, *own) for number, own in enumerate(inputs)]
         while len(level) > 1:
@@ -70,12 +71,12 @@ def _sent_once(function: Callable[..., Any]) -> Any:
 
 
 def _run(
-    work: Callable[[Part], Any], reader: Reader, number: int, X: Any, y: Any, weights: Any
+    work: Callable[[Part], Any], read: PartReader, number: int, X: Any, y: Any, weights: Any
 ) -> Any:
     if not len(X):
         return None
     with using_threads(1):  # a worker's threads are Dask's to share out
-        return work(read_part(number, X, y, weights, reader))
+        return work(read(number, X, y, weights))
 
 
 def _fold(combine: Callable[[Any, Any], Any], *results: Any) -> Any:

@@ -11,6 +11,7 @@ from kohonet.layers.encoder import Encoder
 from kohonet.rows.curves import CURVES
 from kohonet.rows.sources import Part, Source
 from kohonet.rows.summary import Summary
+from kohonet.rows.targets import Classes, Target
 from kohonet.rows.threads import blocks, in_parallel
 
 Total = TypeVar("Total")
@@ -24,17 +25,18 @@ class Batch:
     """Encoded rows in memory. Indexing gives some of them."""
 
     features: np.ndarray  # float32, NaN where empty
-    labels: np.ndarray  # int32 class numbers, -1 where unlabelled
+    labels: np.ndarray  # int32 strata, such as class numbers; -1 where a row has no target
     weights: np.ndarray  # float32, class weights included
     groups: np.ndarray | None = None  # whole numbers
+    values: np.ndarray | None = None  # float32, where the target is a number
 
     def __len__(self) -> int:
         return len(self.features)
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Batch":
-        groups = None if self.groups is None else self.groups[rows]
+        groups, values = (None if v is None else v[rows] for v in (self.groups, self.values))
         features = self.features[rows] if isinstance(rows, slice) else self._gather(rows)
-        return Batch(features, self.labels[rows], self.weights[rows], groups)
+        return Batch(features, self.labels[rows], self.weights[rows], groups, values)
 
     def _gather(self, rows: np.ndarray) -> np.ndarray:
         # `take` copies narrow rows several times faster than indexing does.
@@ -64,20 +66,12 @@ class _Coder:
     """What turns a part into batches. It travels to the workers, so it holds no rows."""
 
     encoder: Encoder
-    classes: np.ndarray
-    class_weights: np.ndarray  # one more than classes: the last is for unlabelled rows
-
-    def labels(self, part: Part) -> np.ndarray:
-        if part.labels is None:
-            return np.broadcast_to(np.int32(-1), len(part.table))
-        numbers = {label: number for number, label in enumerate(self.classes.tolist())}
-        found = [numbers.get(label, -1) for label in part.distinct_labels.tolist()]
-        return np.array([*found, -1], np.int32)[part.labels]
+    target: Target
 
     def sum(
         self, statistic: Callable[[Batch], Total], cost: float, width: int, part: Part
     ) -> Total:
-        labels, n_features = self.labels(part), len(self.encoder.means)
+        labels, n_features = self.target.strata(part), len(self.encoder.means)
         runs = blocks(len(part.table), cost + ENCODING_COST * n_features, width + n_features)
 
         def of_block(rows: slice) -> Total:
@@ -90,15 +84,15 @@ class _Coder:
 
     def draw(self, chances: np.ndarray, seed: int | None, part: Part) -> list[Batch]:
         """Each row with its class's chance, shuffled; without a seed, every row in order."""
-        labels = self.labels(part)
+        labels = self.target.strata(part)
         drawn = part.weights > 0
-        if not self.class_weights.all():
-            drawn &= self.class_weights[labels] > 0
+        if not self.target.weights.all():
+            drawn &= self.target.weights[labels] > 0
         if seed is None:
             chosen = np.flatnonzero(drawn)
         else:
             rng = np.random.default_rng([seed, part.number])
-            chance = chances[labels[drawn]] if len(self.classes) else np.float32(chances[-1])
+            chance = chances[labels[drawn]] if len(self.target.counts) else np.float32(chances[-1])
             drawn[drawn] = rng.random(np.count_nonzero(drawn), np.float32) < chance
             chosen = rng.permutation(np.flatnonzero(drawn))
         width = len(self.encoder.means)
@@ -114,10 +108,12 @@ class _Coder:
         self, features: np.ndarray, part: Part, labels: np.ndarray, rows: slice | np.ndarray
     ) -> Batch:
         weights = part.weights[rows]
-        if len(self.classes):
-            weights = weights * self.class_weights[labels[rows]]
+        if len(self.target.counts):
+            weights = weights * self.target.weights[labels[rows]]
         groups = None if part.groups is None else part.groups[rows]
-        return Batch(features, np.array(labels[rows]), weights, groups)
+        return Batch(
+            features, np.array(labels[rows]), weights, groups, self.target.values(part, rows)
+        )
 
 
 @dataclass
@@ -127,16 +123,20 @@ class Rows:
     source: Source
     summary: Summary
     encoder: Encoder
-    classes: np.ndarray = field(default_factory=lambda: np.empty(0))
-    class_weights: np.ndarray = field(default_factory=lambda: np.ones(1, np.float32))
+    target: Target = field(default_factory=Target)
 
     @classmethod
     def survey(
-        cls, source: Source, scale: str | None, rng: np.random.Generator, centred: bool = True
+        cls,
+        source: Source,
+        scale: str | None,
+        rng: np.random.Generator,
+        centred: bool = True,
+        coding: bool = False,
     ) -> Self:
         """Pass over the rows once, and fit the encoder."""
         summary = source.reduce(Summary.of, _add, "Surveying the rows")
-        rows = cls(source, summary, summary.encoder(scale, centred))
+        rows = cls(source, summary, summary.encoder(scale, centred, coding))
         if scale in CURVES:
             sample = rows.sample(max(1000, RANKED_CELLS // rows.n_features), rng).features
             encoder = rows.encoder
@@ -144,20 +144,11 @@ class Rows:
             encoder.means = np.where(encoder.is_text, encoder.means, 0)
         return rows
 
+    def with_target(self, target: Target) -> Self:
+        return replace(self, target=target)
+
     def with_classes(self, classes: np.ndarray, class_weight: Any) -> Self:
-        """`class_weight` is None, "balanced", or a weight for each label that it names."""
-        labels, weights = classes.tolist(), np.ones(len(classes) + 1, np.float32)
-        if class_weight == "balanced":
-            totals = np.array([self.summary.label_weights[label] for label in labels])
-            weights[:-1] = totals.mean() / np.where(totals > 0, totals, np.inf)
-        elif class_weight is not None:
-            unknown = [label for label in class_weight if label not in labels]
-            if unknown and any(label not in class_weight for label in labels):
-                raise ValueError(f"class_weight names {unknown[0]!r}, which is not a class.")
-            weights[:-1] = [class_weight.get(label, 1) for label in labels]
-            if not (np.isfinite(weights).all() and weights.min() >= 0 and weights[:-1].any()):
-                raise ValueError("Class weights must be finite, none negative and not all zero.")
-        return replace(self, classes=classes, class_weights=weights)
+        return self.with_target(Classes.of(self.summary, classes, class_weight))
 
     def __len__(self) -> int:
         return self.summary.n_rows
@@ -165,10 +156,6 @@ class Rows:
     @property
     def n_features(self) -> int:
         return len(self.encoder.means)
-
-    @property
-    def class_counts(self) -> np.ndarray:
-        return np.array([self.summary.label_rows[label] for label in self.classes.tolist()], int)
 
     def sum(self, statistic: Callable[[Batch], Total], cost: float, width: int = 0) -> Total:
         """Add up a statistic (a number, an array or a tuple of them) of every block of rows.
@@ -188,13 +175,13 @@ class Rows:
 
         Rare classes are drawn more often, and weigh less to make up for it.
         """
-        counts = np.append(self.class_counts, len(self) - self.class_counts.sum())
+        counts = np.append(self.target.counts, len(self) - self.target.counts.sum())
         fair_share = max(32, size / (4 * len(counts)))
         chances = np.clip(fair_share / np.maximum(counts, 1), min(1, size / len(self)), 1)
         parts = self._draw(chances, seed=int(rng.integers(2**63)))
         batch, several = Batch.join(parts), len(parts) > 1
         del parts
-        if len(batch) < len(self) and len(self.classes):
+        if len(batch) < len(self) and len(self.target.counts):
             batch.weights *= (chances.min() / chances)[batch.labels]
         return batch[rng.permutation(len(batch))] if several else batch
 
@@ -203,7 +190,7 @@ class Rows:
         return self.source.reduce(draw, _add, "Drawing a sample")
 
     def _coder(self) -> _Coder:
-        return _Coder(self.encoder, self.classes, self.class_weights)
+        return _Coder(self.encoder, self.target)
 
 
 def _add(total: Any, more: Any) -> Any:

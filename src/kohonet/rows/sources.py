@@ -7,7 +7,7 @@ else in the package knows which kind it has.
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -36,24 +36,59 @@ class Part:
     distinct_labels: np.ndarray
     weights: np.ndarray
     groups: np.ndarray | None
+    values: np.ndarray | None = None  # (rows, targets) of a number; NaN where a row has none
+    value_names: list[str] | None = None  # None where the target is a single column
+
+
+@dataclass
+class ColumnNames:
+    """Several targets, by their columns in X."""
+
+    names: list[str]
+
+
+PartReader = Callable[[int, Any, Any, Any], Part]  # of a part's number, X, y and weights
 
 
 def read_part(
-    number: int, X: Any, y: Any, weights: Any, reader: Reader, groups: Any = None
+    number: int, X: Any, y: Any, weights: Any, groups: Any = None, *, reader: Reader, numeric: bool
 ) -> Part:
     """Check what `fit` was given. `y`, `weights` and `groups` may name a column of X."""
-    X = as_tabular(X)
-    if roles := [role for role in (y, weights, groups) if isinstance(role, str)]:
+    X, several = as_tabular(X), isinstance(y, ColumnNames)
+    roles = [
+        role for role in (*(y.names if several else [y]), weights, groups) if isinstance(role, str)
+    ]
+    if roles:
         for role in roles:
             if role not in getattr(X, "columns", ()):
                 raise ValueError(f"The table has no column {role!r}.")
         y, weights, groups = (X[v] if isinstance(v, str) else v for v in (y, weights, groups))
+        y = X[y.names] if several else y
         X = as_tabular(X.drop(columns=roles))
-    labels, distinct = (None, np.empty(0)) if y is None else _codes(y, len(X), "labels")
+    labels, distinct = (None, np.empty(0)) if y is None or numeric else _codes(y, len(X), "labels")
+    values = _values(y, len(X)) if numeric and y is not None else (None, None)
     if groups is not None:
         groups = _codes(groups, len(X), "groups")[0]
     weights = read_weights(weights, len(X))
-    return Part(number, reader(X), has_names(X), labels, distinct, weights, groups)
+    return Part(number, reader(X), has_names(X), labels, distinct, weights, groups, *values)
+
+
+def _is_list_of_names(role: Any) -> bool:
+    return isinstance(role, list) and bool(role) and all(isinstance(name, str) for name in role)
+
+
+def _values(y: Any, n_rows: int) -> tuple[np.ndarray, list[str] | None]:
+    y = y.to_pandas() if hasattr(y, "to_pandas") else y
+    y = y if hasattr(y, "ndim") else np.asarray(y)
+    frame = pd.DataFrame({"target": as_column(y)} if y.ndim < 2 else y, copy=False)
+    if len(frame) != n_rows:
+        raise ValueError(f"There are {n_rows} rows, but {len(frame)} targets.")
+    names = [f"y{n}" for n in range(frame.shape[1])] if isinstance(y, np.ndarray) else None
+    names = names if names and y.ndim == 2 else column_names(frame)
+    values = Table.read(frame, names, text_columns=()).take(slice(None)).astype(np.float64)
+    if np.isinf(values).any():
+        raise ValueError("Input y contains infinity; leave such a cell empty instead.")
+    return values, names if y.ndim == 2 else None
 
 
 def _as_it_looks(X: Any) -> Table:
@@ -121,7 +156,7 @@ class Streamed:
     stream: TableStream
     y: Any
     weights: Any
-    reader: Reader
+    read: PartReader
     n_parts: int | None = None  # known after the first pass
 
     def reduce(
@@ -137,7 +172,7 @@ class Streamed:
             if any(length < rows.stop for length in beside):
                 raise ValueError(f"The table has more rows than {min(beside)} labels or weights.")
             y, weights = (v if names_or_lacks(v) else v[rows] for v in (self.y, self.weights))
-            yield read_part(count, frame, y, weights, self.reader)
+            yield self.read(count, frame, y, weights)
             count, start = count + 1, rows.stop
         if not count:
             raise ValueError("The table has no rows.")
@@ -147,7 +182,7 @@ class Streamed:
 
 
 def names_or_lacks(role: Any) -> bool:
-    return role is None or isinstance(role, str)
+    return role is None or isinstance(role, str | ColumnNames)
 
 
 def as_stream(X: Any) -> TableStream | None:
@@ -162,17 +197,25 @@ def is_in_memory(X: Any) -> bool:
 
 
 def open_source(
-    X: Any, y: Any = None, weights: Any = None, groups: Any = None, reader: Reader = _as_it_looks
+    X: Any,
+    y: Any = None,
+    weights: Any = None,
+    groups: Any = None,
+    reader: Reader = _as_it_looks,
+    numeric: bool = False,
 ) -> Source:
+    """`numeric` tells that `y` holds numbers, and not labels."""
+    read = partial(read_part, reader=reader, numeric=numeric)
+    y = ColumnNames(y) if numeric and _is_list_of_names(y) else y
     if is_in_memory(X):
-        return InMemory(read_part(0, X, y, weights, reader, groups))
+        return InMemory(read(0, X, y, weights, groups))
     if groups is not None:
         raise ValueError("Groups need a table that is in memory.")
     if (stream := as_stream(X)) is not None:
-        return Streamed(stream, y, weights, reader)
+        return Streamed(stream, y, weights, read)
     from kohonet.rows.dask import OnCluster
 
-    return OnCluster(X, y, weights, reader)
+    return OnCluster(X, y, weights, read)
 
 
 def map_parts(X: Any, work: Callable[[Any], np.ndarray], example: Callable[[], np.ndarray]) -> Any:

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from kohonet.kernels.columns import add_moments
-from kohonet.layers.encoder import Encoder, infinity_error
+from kohonet.layers.encoder import UNLISTED, Encoder, infinity_error
 from kohonet.rows.sources import Part
 from kohonet.rows.threads import blocks, in_parallel
 from kohonet.tables.names import listed
@@ -18,6 +18,7 @@ from kohonet.tables.table import Table
 
 MOST_CATEGORIES = 200  # of one column, each a feature; rarer ones count as "none of these"
 MANY_CATEGORIES = 32  # beyond this, a text seen once is a name and no category
+FEWEST_CODED = 3  # rows of a category, or its effect would tell one row's target
 COUNTED_TEXTS = 100_000  # bounds the memory that a column of unique text takes
 MOST_CLASSES = 10_000
 
@@ -68,6 +69,9 @@ class Summary:
     label_rows: Counter[Any]
     label_weights: Counter[Any]
     label_type: np.dtype
+    value_rows: np.ndarray  # for each target that is a number, the rows that have it
+    value_moments: Moments | None
+    value_names: list[str] | None
 
     @classmethod
     def of(cls, part: Part) -> Self:
@@ -79,7 +83,7 @@ class Summary:
             column: _tally(np.nan_to_num(table.columns[column], nan=-1), spellings, counted)
             for column, spellings in table.texts.items()
         }
-        labels = part.distinct_labels.tolist()
+        labels, values = part.distinct_labels.tolist(), part.values
         _check_labels(part.distinct_labels)
         return cls(
             table.names,
@@ -92,6 +96,11 @@ class Summary:
             Counter() if part.labels is None else _tally(part.labels, labels, counted),
             Counter() if part.labels is None else _tally(part.labels, labels, weights),
             part.distinct_labels.dtype,
+            np.empty(0, int) if values is None else (~np.isnan(values[counted])).sum(axis=0),
+            None
+            if values is None
+            else Moments.of(Table([], values, {}).take(slice(None)), weights),
+            part.value_names,
         )
 
     def __add__(self, other: "Summary") -> "Summary":
@@ -115,6 +124,9 @@ class Summary:
             self.label_rows + other.label_rows,
             self.label_weights + other.label_weights,
             np.result_type(*label_types or [self.label_type]),
+            self.value_rows + other.value_rows,
+            self.value_moments and other.value_moments and self.value_moments + other.value_moments,
+            self.value_names,
         )
 
     def classes(self) -> np.ndarray:
@@ -125,8 +137,11 @@ class Summary:
         _check_labels(classes)
         return classes
 
-    def encoder(self, scale: str | None, centred: bool) -> Encoder:
-        """Scale by these rows. Ranks are added later, from a sample."""
+    def encoder(self, scale: str | None, centred: bool, coding: bool = False) -> Encoder:
+        """Scale by these rows. Ranks are added later, from a sample.
+
+        With `coding`, a text column of many categories becomes one feature, its category's code.
+        """
         moments = self.moments
         if not self.n_rows:
             raise ValueError("All the sample weights are zero, so there is nothing to learn from.")
@@ -163,8 +178,14 @@ class Summary:
 
         categories: list[list[str] | None] = [None] * len(empty)
         means = [[mean] for mean in (moments.mean - offset) * gain]
+        coded = []
         for column, counts in self.texts.items():
-            if counts:
+            recurring = sorted(text for text, count in counts.items() if count >= FEWEST_CODED)
+            if coding and len(recurring) > MANY_CATEGORIES:
+                categories[column], means[column] = recurring, [UNLISTED]
+                offset[column], gain[column] = 0, 1
+                coded.append(column)
+            elif counts:
                 categories[column] = kept = _common(counts)
                 means[column] = [counts[text] / counts.total() for text in kept]
                 offset[column], gain[column] = 0, 1
@@ -172,7 +193,9 @@ class Summary:
             warnings.warn(f"Left out, as text that never recurs: {listed(names)}.", stacklevel=2)
         gaps = ~empty & moments.gaps
         flat_means = np.array([mean for column in means for mean in column], np.float32)
-        return Encoder(self.names, self.named, categories, offset, gain, gaps, flat_means)
+        return Encoder(
+            self.names, self.named, categories, offset, gain, gaps, flat_means, coded=coded
+        )
 
     def _check_unscaled(self, ranges: np.ndarray) -> None:
         """Distances square these in float32."""

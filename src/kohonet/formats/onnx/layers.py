@@ -9,7 +9,7 @@ import numpy as np
 from kohonet.formats.onnx.graph import Tensor
 from kohonet.kernels.cmeans import NEAREST
 from kohonet.layers.activation import Activation, GroupMean
-from kohonet.layers.base import Chain, Layer, Sum
+from kohonet.layers.base import Beside, Chain, Layer, Sum
 from kohonet.layers.dense import Dense, Relu
 from kohonet.layers.fuzzy import FuzzySets, Membership
 from kohonet.layers.kohonen import TINY, Kohonen
@@ -33,6 +33,11 @@ def _chain(layer: Chain, inputs: Tensor) -> Tensor:
 @forward.register
 def _sum(layer: Sum, inputs: Tensor) -> Tensor:
     return reduce(add, [forward(branch, inputs) for branch in layer.layers])
+
+
+@forward.register
+def _beside(layer: Beside, inputs: Tensor) -> Tensor:
+    return inputs.graph.op("Concat", *[forward(each, inputs) for each in layer.layers], axis=1)
 
 
 @forward.register

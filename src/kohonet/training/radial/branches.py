@@ -65,6 +65,7 @@ def _whitening(examples: Examples) -> np.ndarray:
     """Shrink, half of the way, the directions in which rows of one class differ most."""
     features, targets = examples.features, examples.targets
     means = targets.T @ features / np.maximum(targets.sum(axis=0), 1e-6)[:, None]
-    within = (features - targets @ means).astype(float)
+    within = features - (features.mean(axis=0) if examples.are_numbers else targets @ means)
+    within = within.astype(float)
     doubt = 0.01 + 5 * within.shape[1] / len(within)  # few rows make false thin directions
     return rescaled(within.T @ within, lambda variance: (variance + doubt) ** -0.25)

@@ -41,6 +41,10 @@ class _Evidence(NamedTuple):
 
 def fit_sharpness(scores: np.ndarray, examples: Examples) -> tuple[float, float]:
     """The factor on the scores that gives the least cross-entropy, and that least value."""
+    if examples.are_numbers:
+        examples = examples[: len(scores)]
+        squares = np.average((scores - examples.targets)[:, 0] ** 2, weights=examples.weights)
+        return 1.0, float(np.log(squares + 1e-12) / 2)  # of a normal miss of the likeliest spread
     scores, targets, weights = _Evidence.of(scores, examples, FEW_SCORES)
     scores = scores - scores.max(axis=0)
     aim, sharpness = (scores * targets).sum(axis=0) @ weights, USUAL_SHARPNESS
@@ -75,6 +79,8 @@ def fit_calibration(scores: np.ndarray, examples: Examples) -> Dense:
 
     The mixing learns that a high score for one class makes the classes beside it likelier too.
     """
+    if examples.are_numbers:
+        return Dense(np.ones((1, 1), np.float32), np.zeros(1, np.float32))
     sharpness, n_classes = fit_sharpness(scores, examples)[0], scores.shape[1]
     scores, targets, weights = _Evidence.of(scores, examples, MANY_SCORES)
     n_mixed = n_classes if n_classes <= MOST_MIXED_CLASSES else 0
@@ -106,6 +112,8 @@ def fit_calibration(scores: np.ndarray, examples: Examples) -> Dense:
 
 def misses(scores: np.ndarray, examples: Examples) -> np.ndarray:
     """How far each example's probabilities lie from its targets."""
+    if examples.are_numbers:
+        return np.abs(scores - examples.targets)[:, 0]
     chances = softmax(fit_sharpness(scores, examples)[0] * scores, axis=1)
     return np.linalg.norm(chances - examples.targets, axis=1)
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from kohonet.layers.base import Chain, Layer
 from kohonet.rows.rows import Batch, Rows
+from kohonet.rows.targets import Target
 from kohonet.training.radial.branches import Branch
 from kohonet.training.radial.ridge import Fitted, Head, cholesky, solve_factored
 
@@ -23,9 +24,7 @@ def learn_from_every_row(
     """The branches' heads share the passes."""
     fronts = [Chain([fill, branch.warp]) for branch in branches]
     heads, _, problems = zip(*fits, strict=True)
-    n_labelled = rows.class_counts.sum()
-    label_weights = [rows.summary.label_weights[label] for label in rows.classes.tolist()]
-    mean_weight = label_weights @ rows.class_weights[:-1].astype(float) / n_labelled
+    n_labelled, mean_weight = rows.target.counts.sum(), rows.target.mean_weight
     centres = np.array([problem.centre for problem in problems], float)[:, :, None]
     penalties = np.array([problem.penalty for problem in problems])
     growth = float(n_labelled / len(branches[0].examples))
@@ -37,7 +36,7 @@ def learn_from_every_row(
 
     def gradient(solutions: np.ndarray, labelled: bool) -> np.ndarray:
         """Of half the penalised squared error; with targets of zero, the Hessian's product."""
-        statistic = partial(_block_gradients, fronts, as_heads(solutions), labelled)
+        statistic = partial(_block_gradients, fronts, as_heads(solutions), rows.target, labelled)
         sums = rows.sum(statistic, heads[0].layer.n_weights / 8)
         sums = sums / mean_weight
         sums[:, :-1] -= centres * sums[:, -1:]
@@ -70,11 +69,11 @@ def _dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def _block_gradients(
-    fronts: list[Chain], heads: list[Head], labelled: bool, block: Batch
+    fronts: list[Chain], heads: list[Head], target: Target, labelled: bool, block: Batch
 ) -> np.ndarray:
     """(heads, prototypes + 1, classes): the weighted misses, summed by activation and plainly."""
     block = block.labelled()
-    targets = labelled * (block.labels[:, None] == np.arange(len(heads[0].bias)))
+    targets = labelled * target.matrix(block.labels, block.values)
     gradients = [
         layer.squared_error_gradient(front.forward(block.features), bias - targets, block.weights).T
         for front, (layer, bias) in zip(fronts, heads, strict=True)

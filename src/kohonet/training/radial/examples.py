@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kohonet.rows.rows import Batch
+from kohonet.rows.targets import Target
 
 CHANCE_OF_A_TWIN = 0.05  # above this, equal rows are taken for separate observations
 FEW_KINDS, OFTEN = 32, 4  # so are those of a table with so few kinds of row, each seen so often
@@ -21,13 +22,17 @@ class Examples:
     groups: np.ndarray  # rows of one number are held out together
 
     @classmethod
-    def of(cls, batch: Batch, n_classes: int) -> "Examples":
+    def of(cls, batch: Batch, target: Target) -> "Examples":
         """From labelled rows without gaps. Copies become one row, or they would vouch for it."""
         kinds = _kinds(batch.features)
         firsts = np.unique(kinds, return_index=True)[1]
-        masses = np.zeros((len(firsts), n_classes), np.float32)
-        np.add.at(masses, (kinds, batch.labels), batch.weights / batch.weights.max())
-        weights = np.maximum(masses.sum(axis=1), 1e-30)
+        matrix, shares = (
+            target.matrix(batch.labels, batch.values),
+            batch.weights / batch.weights.max(),
+        )
+        masses = np.zeros((len(firsts), matrix.shape[1]), np.float32)
+        np.add.at(masses, kinds, matrix * shares[:, None])
+        weights = np.maximum(np.bincount(kinds, shares), 1e-30).astype(np.float32)
         groups = np.arange(len(firsts))
         if batch.groups is not None and np.ptp(batch.groups[firsts]) > 0:
             groups = pd.factorize(batch.groups[firsts])[0]
@@ -39,6 +44,10 @@ class Examples:
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Examples":
         return Examples(*[field[rows] for field in vars(self).values()])
+
+    @property
+    def are_numbers(self) -> bool:
+        return self.targets.shape[1] == 1
 
     @property
     def prior(self) -> np.ndarray:

@@ -82,7 +82,9 @@ def _difficulty(scores: np.ndarray, examples: Examples) -> np.ndarray:
 def _gradients(scout: Head, features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Random signs over the classes give the outer products' average with one gradient a row."""
     n_classes = len(scout.bias)
-    rows = features[np.arange(min(GRADIENTS, len(features) * (n_classes - 1))) % len(features)]
+    rows = features[
+        np.arange(min(GRADIENTS, len(features) * max(1, n_classes - 1))) % len(features)
+    ]
     signs = rng.choice([-1.0, 1.0], (len(rows), n_classes))
     if n_classes == 2:
         signs[:] = 1, -1
