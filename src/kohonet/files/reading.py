@@ -1,9 +1,13 @@
 """Open a file as the format that its content shows, whatever its name."""
 
+import errno
+import glob
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from kohonet.files.guessing.cell_types import Kind
@@ -12,11 +16,15 @@ from kohonet.files.opened import OpenedTable
 from kohonet.files.options import ReadOptions
 from kohonet.files.readers.archives import open_archive, open_npy
 from kohonet.files.readers.delimited import Delimited
+from kohonet.files.readers.folders import counting_order
+from kohonet.files.readers.several import Several, distinct_names, naming
 from kohonet.tables.names import find_column
+
+File = str | os.PathLike[str]
 
 
 def read_table(
-    path: str | os.PathLike[str],
+    path: File | Iterable[File],
     *,
     separator: str | None = None,
     decimal: str | None = None,
@@ -24,36 +32,73 @@ def read_table(
     header: bool | None = None,
     skip: int | None = None,
     sheet: str | None = None,
+    missing: Sequence[str | float] | None = None,
     text: Sequence[str] = (),
     numbers: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """Read delimited text, xlsx, Parquet, ARFF, KEEL, libsvm, SOM_PAK or npy into a frame.
+    """Read a file, or several, into a frame. The format is told from the content.
 
-    Every column comes back as numbers or as text. What cannot be read for certain raises a
-    ValueError that names the place. The options override guesses.
+    It reads delimited text, workbooks, Parquet, JSON Lines, FCS, LAS, AnnData, SPSS, Stata, SAS,
+    ARFF, KEEL, Orange, libsvm, SOM_PAK and npy. The options override what it would guess.
 
     Parameters
     ----------
-    path : a file, which may be gzipped; a folder of Parquet files; or "-" for standard input.
-    separator : one character, "tab" or "space".
-    decimal : "." or ",".
-    encoding : any that Python knows.
-    header : whether the first row holds names. Without, they are "column 1", "column 2"...
-    skip : the number of lines above the table.
-    sheet : the name of a workbook's sheet, or its position from 1.
-    text, numbers : columns, by name or position from 1, to read as that kind.
+    path : str, path, or list of them
+        A file, which may be compressed; a folder; a pattern such as ``"*.las"``; or ``"-"`` for
+        standard input. The rows of several files are put end to end, with their columns matched
+        by name and a last column, ``file``, that names each row's file.
+    separator : str, optional
+        One character, ``"tab"`` or ``"space"``.
+    decimal : {".", ","}, optional
+        The decimal mark.
+    encoding : str, optional
+        Any that Python knows.
+    header : bool, optional
+        Whether the first row holds names. Without, they are ``column 1``, ``column 2``...
+    skip : int, optional
+        The number of lines above the table.
+    sheet : str, optional
+        The name of a workbook's sheet, or its position from 1.
+    missing : list of str or float, optional
+        Marks of a missing value, such as ``[-9999]``. Given any list, even an empty one, no
+        number is guessed to be such a mark.
+    text, numbers : list of str
+        Columns, by name or position from 1, to read as that kind.
+
+    Returns
+    -------
+    DataFrame of shape (n_rows, n_columns)
+        Every column, as numbers or as text.
+
+    Raises
+    ------
+    ValueError
+        For what cannot be read for certain. The message names the place.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from kohonet import read_table
+    >>> _ = Path("north.csv").write_text("iron;soil\\n31,5;sand\\n26,25;loam\\n")
+    >>> _ = Path("south.csv").write_text("iron,zinc,soil\\n18.5,51,clay\\n")
+    >>> read_table(["north.csv", "south.csv"])
+        iron  zinc  soil       file
+    0  31.50   NaN  sand  north.csv
+    1  26.25   NaN  loam  north.csv
+    2  18.50  51.0  clay  south.csv
     """
-    options = ReadOptions(separator, decimal, encoding, header, skip, sheet)
-    source = open_table(path, options)
+    marks = None if missing is None else [str(mark) for mark in np.atleast_1d(missing).tolist()]
+    options = ReadOptions(separator, decimal, encoding, header, skip, sheet, marks)
+    paths, is_many = _paths(path)
+    source = _open_several(paths, options) if is_many else _open(paths[0], options)
     cells = source.cells()
     return source.frame(cells, stated_kinds(source.used_columns(cells), text, numbers))
 
 
-def open_table(path: str | os.PathLike[str], options: ReadOptions) -> OpenedTable:
-    source = _open(Path(path).expanduser(), options)
-    if source.n_rows == 0:
-        raise ValueError("The table has no rows.")
-    return source
+def open_table(path: File | Iterable[File], options: ReadOptions) -> OpenedTable:
+    """Open a file, or several as one table. A list of one file is just that file."""
+    paths, _ = _paths(path)
+    return _open_several(paths, options) if len(paths) > 1 else _open(paths[0], options)
 
 
 def stated_kinds(
@@ -65,7 +110,36 @@ def stated_kinds(
     return kinds
 
 
+def _paths(given: File | Iterable[File]) -> tuple[list[Path], bool]:
+    """The files that are meant, and whether they were asked for as several."""
+    if not isinstance(given, str | os.PathLike):
+        if paths := [path for one in given for path in _paths(one)[0]]:
+            return paths, True
+        raise ValueError("The list of files is empty.")
+    path = Path(given).expanduser()
+    if not path.exists() and re.search(r"[*?[]", str(path)):  # Windows' shells leave patterns to us
+        if found := sorted(glob.glob(str(path), recursive=True), key=counting_order):  # noqa: PTH207
+            return [Path(name) for name in found], True
+        raise FileNotFoundError(errno.ENOENT, "No file matches", str(path))
+    return [path], False
+
+
+def _open_several(paths: Sequence[Path], options: ReadOptions) -> OpenedTable:
+    parts = {}
+    for name, path in zip(distinct_names(paths), paths, strict=True):
+        with naming(name):
+            parts[name] = _open(path, options)
+    return Several(parts, sum(path.stat().st_size for path in paths if path.is_file()))
+
+
 def _open(path: Path, options: ReadOptions) -> OpenedTable:
+    source = _open_format(path, options)
+    if source.n_rows == 0:
+        raise ValueError("The table has no rows.")
+    return source
+
+
+def _open_format(path: Path, options: ReadOptions) -> OpenedTable:
     if not path.is_dir():
         path = plain_file(path)
     magic = b"PAR1" if path.is_dir() else first_bytes(path, 6)
