@@ -41,8 +41,8 @@ class Remote(OpenedTable):
 
     def __init__(self, source: OpenedTable) -> None:
         self.readers = source.pieces()
-        self.columns, self.has_header = source.columns, source.has_header
-        self.decimal, self.n_rows, self.n_blocks = source.decimal, source.n_rows, source.n_blocks
+        for fact in OpenedTable.__annotations__.keys() - {"is_large"}:
+            setattr(self, fact, getattr(source, fact))
 
     def place(self, row: int) -> str:
         return "In one row"  # a worker does not know how many come before its own

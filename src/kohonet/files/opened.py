@@ -18,6 +18,7 @@ from kohonet.files.guessing.cell_types import (
     read_column,
 )
 from kohonet.files.limits import check_shape
+from kohonet.files.options import ReadOptions
 from kohonet.progress import remark, track
 from kohonet.tables import names
 from kohonet.tables.stream import TableStream
@@ -31,16 +32,19 @@ class OpenedTable:
     """A table that is read in blocks of cells. Each format says how."""
 
     columns: list[str]
-    has_header = True
+    has_header: bool = True
     label: str | None = None  # the column that the format itself sets apart as labels
     order: str | None = None  # the column that the rows follow, such as a log's depth
     group: str | None = None  # the column that tells where each row came from, such as its file
     left_out: Mapping[str, str] = {}  # columns that are learned from only if asked for, and why
-    is_sparse = False  # whether a column that the file leaves out is all zeros
-    is_large = False  # whether it is better streamed than read whole
+    weight: str | None = None  # the column that the format sets apart as the rows' weights
+    units: Mapping[str, str] = {}  # those that the format declares, by column
+    options: ReadOptions = ReadOptions()  # what the user said about the file
+    is_sparse: bool = False  # whether a column that the file leaves out is all zeros
+    is_large: bool = False  # whether it is better streamed than read whole
     decimal: str | None = None
     n_rows: int | None = None
-    n_blocks = 1  # about how many full blocks the rows would make
+    n_blocks: int = 1  # about how many full blocks the rows would make
 
     def blocks(self) -> Iterator[pa.Table]:
         """All rows in order, a bounded number at a time."""

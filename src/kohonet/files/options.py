@@ -1,7 +1,7 @@
 """What a user may say about a file. None leaves a thing to be guessed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,9 @@ class ReadOptions:
     sheet: str | None = None
     missing: Sequence[str] | None = None  # marks of a missing value; given any, none is guessed
     expected: Sequence[str] = ()  # names that a model knows, which settle whether there is a header
+    linear: Sequence[str] = ()  # patterns of the channels that a model transforms by itself
+    units: Mapping[str, str] = field(default_factory=dict)  # that a model learned in, by column
+    keeps_gaps: bool = False  # whether rows of empty cells stay, so that answers line up with rows
 
     def __post_init__(self) -> None:
         named = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
