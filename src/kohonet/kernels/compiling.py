@@ -5,9 +5,12 @@ Kernels are serial and release the GIL; the block runner spreads them over threa
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba
+
+from kohonet.kernels.cache import KernelCache
 
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
@@ -19,14 +22,11 @@ _OPTIONS: dict[str, Any] = {
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """Compile on first use, and keep the result on disk.
-
-    The cache does not notice an edited callee in another file: delete `__pycache__` after one.
-    """
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # no cache folder is writable
-        return numba.njit(**_OPTIONS)(function)
+    """Compile on first use, and keep the result on disk."""
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # no cache folder is writable
+        dispatcher._cache = KernelCache(function)
+    return dispatcher
 
 
 def subroutine(function: Callable[..., Any]) -> Any:

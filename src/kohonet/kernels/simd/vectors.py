@@ -11,21 +11,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
-from numba import config, types
+from llvmlite import ir
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-
-def _has_avx512() -> bool:
-    settings = vars(config)  # Numba fills these in from the environment
-    if settings["CPU_FEATURES"] is not None:
-        return "+avx512f" in settings["CPU_FEATURES"]
-    return not settings["CPU_NAME"] and bool(binding.get_host_cpu_features().get("avx512f"))
-
-
-# Sixteen lanes on narrower registers would spill every tile to memory.
-LANES = 16 if _has_avx512() else 8
+from kohonet.kernels.simd.lanes import LANES as LANES
 
 
 def aligned_zeros(*shape: int) -> np.ndarray:
