@@ -3,25 +3,29 @@
 import hashlib
 import json
 import pkgutil
+import warnings
 import zipfile
-import zlib
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
+from io import BytesIO
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 import kohonet
 from kohonet import layers
-from kohonet.estimators.base import Estimator
 from kohonet.files.atomic import replacing
 from kohonet.formats.migrations import FORMAT_VERSION, upgraded
 from kohonet.stored import BY_KIND, BY_TAG, Declaration
+
+if TYPE_CHECKING:
+    from kohonet.estimators.base import Estimator
 
 MODELS = {
     "map": "SelfOrganizingMap",
@@ -39,25 +43,54 @@ MODELS = {
 MOST_BYTES = 4 << 30  # unpacked
 
 
+@dataclass
+class Saved:
+    """A file's contents, which need no scikit-learn until they become an estimator."""
+
+    kind: str  # a key of MODELS
+    settings: dict[str, Any]
+    state: dict[str, Any]  # by the file's keys
+
+    def estimator(self) -> Any:
+        model = getattr(kohonet, MODELS[self.kind])(**self.settings)
+        declared = _declared_state(type(model))
+        vars(model).update({declared[key]: value for key, value in self.state.items()})
+        return model
+
+
 class _NewerFormat(Exception):
     pass
 
 
-def save(model: Estimator, path: str | PathLike[str]) -> None:
-    """Write a fitted model. An earlier file at `path` stays whole until the new one is."""
+def save(model: "Estimator", path: str | PathLike[str]) -> None:
+    """Write a fitted model to a file of arrays and JSON.
+
+    Parameters
+    ----------
+    model : estimator
+        Any of kohonet's, fitted.
+    path : str or path
+        Where to write. An earlier file there stays whole until the new one is.
+
+    Examples
+    --------
+    >>> import kohonet
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> kohonet.save(kohonet.Perceptron(variant="averaged").fit(X, y), "iris.model")
+    >>> kohonet.load("iris.model")
+    Perceptron(variant='averaged')
+    """
     name = type(model).__name__
     tags = {public_name: tag for tag, public_name in MODELS.items()}
-    if not isinstance(model, Estimator) or name not in tags:
+    if name not in tags or not isinstance(model, getattr(kohonet, name)):
         raise ValueError(f"save takes one of kohonet's own models, not a {name}.")
-    check_is_fitted(model)
     arrays: dict[str, Any] = {}
-    declared, fitted = _declared_state(type(model)), vars(model)
-    state = {key: fitted[name] for key, name in declared.items() if name in fitted}
     description = {
         "version": FORMAT_VERSION,
         "model": tags[name],
         "settings": {key: _pack(value, arrays) for key, value in model.get_params().items()},
-        "state": {key: _pack(value, arrays) for key, value in state.items()},
+        "state": {key: _pack(value, arrays) for key, value in _state_of(model).items()},
     }
     arrays["description"] = np.frombuffer(json.dumps(description).encode(), np.uint8)
     if sum(array.nbytes for array in arrays.values()) > MOST_BYTES:
@@ -67,41 +100,88 @@ def save(model: Estimator, path: str | PathLike[str]) -> None:
 
 
 def load(path: str | PathLike[str]) -> Any:
-    """Read a model that `save` wrote. No code from the file is run."""
-    with Path(path).open("rb") as file:
-        try:
-            return _build(_read_arrays(file))
-        except _NewerFormat as newer:
-            raise ValueError(
-                f"{path} has format version {newer}, from a newer kohonet; upgrade to open it."
-            ) from None
-        except (
-            *(ValueError, KeyError, TypeError, AttributeError, EOFError, OSError),
-            *(RuntimeError, MemoryError, zipfile.BadZipFile, zlib.error),
-        ) as error:
-            raise ValueError(f"{path} is damaged, or is not a kohonet model.") from error
+    """Read a model that `save` or a command wrote. No code from the file is run.
+
+    Parameters
+    ----------
+    path : str or path
+        A model file of this release or an earlier one.
+
+    Returns
+    -------
+    estimator
+        Fitted, and of the class that was saved.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, is no model, or comes from a newer release.
+
+    Examples
+    --------
+    >>> import kohonet
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> kohonet.save(kohonet.Perceptron(random_state=0).fit(X, y), "iris.model")
+    >>> kohonet.load("iris.model").predict(X[:2]).tolist()
+    [0, 0]
+    """
+    saved = read_saved(path)
+    with _refusing_damage(path):
+        return saved.estimator()
+
+
+def read_saved(path: str | PathLike[str]) -> Saved:
+    with Path(path).open("rb") as file, _refusing_damage(path):
+        arrays = _read_arrays(file)
+        description = json.loads(arrays["description"].tobytes())
+        if description["version"] > FORMAT_VERSION:
+            raise _NewerFormat(description["version"])
+        if not np.array_equal(arrays.pop("checksum"), _checksum(arrays)):
+            raise ValueError("The checksum does not match.")
+        description = upgraded(description, arrays)
+        if description["model"] not in MODELS:
+            raise ValueError("There is no such model.")
+        settings, state = (
+            {key: _unpack(value, arrays) for key, value in description[part].items()}
+            for part in ("settings", "state")
+        )
+        return Saved(description["model"], settings, state)
+
+
+@contextmanager
+def _refusing_damage(path: str | PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except _NewerFormat as newer:
+        raise ValueError(
+            f"{path} has format version {newer}, from a newer kohonet; upgrade to open it."
+        ) from None
+    except ImportError:
+        raise
+    except Exception as error:  # zip, NumPy's header parser and JSON each fail in many ways
+        raise ValueError(f"{path} is damaged, or is not a kohonet model.") from error
 
 
 def _read_arrays(file: Any) -> dict[str, np.ndarray]:
-    if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MOST_BYTES + 2**24:
+    archive = zipfile.ZipFile(file)
+    if sum(member.file_size for member in archive.infolist()) > MOST_BYTES + 2**24:
         raise ValueError("The archive unpacks to more than a model may hold.")
-    with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-        return dict(archive)
+    # Read whole, a member has passed its CRC before NumPy parses its header.
+    return {
+        name.removesuffix(".npy"): np.lib.format.read_array(BytesIO(archive.read(name)))
+        for name in archive.namelist()
+    }
 
 
-def _build(arrays: dict[str, np.ndarray]) -> Estimator:
-    description = json.loads(arrays["description"].tobytes())
-    if description["version"] > FORMAT_VERSION:
-        raise _NewerFormat(description["version"])
-    if not np.array_equal(arrays.pop("checksum"), _checksum(arrays)):
-        raise ValueError("The checksum does not match.")
-    description = upgraded(description, arrays)
-    kind = getattr(kohonet, MODELS[description["model"]])
-    model = kind(**{key: _unpack(value, arrays) for key, value in description["settings"].items()})
-    declared = _declared_state(kind)
-    for key, value in description["state"].items():
-        vars(model)[declared[key]] = _unpack(value, arrays)
-    return model
+def _state_of(model: "Estimator") -> dict[str, Any]:
+    """By the file's keys. An attribute that its class does not declare would be lost."""
+    model.fitted_encoder()
+    declared, unsaved = _declared_state(type(model)), getattr(model, "_unsaved", ())
+    fitted = {name: value for name, value in vars(model).items() if name not in unsaved}
+    if lost := [name for name in fitted if name.endswith("_") and name not in declared.values()]:
+        warnings.warn(f"A model file does not keep {', '.join(lost)}.", stacklevel=3)
+    return {key: fitted[name] for key, name in declared.items() if name in fitted}
 
 
 def _checksum(arrays: Mapping[str, np.ndarray]) -> np.ndarray:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 import numba
+from numba.core.types import unliteral
 
 from kohonet.kernels.cache import KernelCache
 
@@ -23,9 +24,12 @@ _OPTIONS: dict[str, Any] = {
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use, and keep the result on disk."""
-    dispatcher = numba.njit(**_OPTIONS)(function)
+    dispatcher: Any = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # no cache folder is writable
         dispatcher._cache = KernelCache(function)
+    # A constant in another kernel's call would otherwise make a signature of its own.
+    resolve = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda given, named: resolve([*map(unliteral, given)], named)
     return dispatcher
 
 
