@@ -7,6 +7,7 @@ MAX_DENSE_CELLS = 500_000_000  # of a sparse file, once its zeros are written ou
 MAX_SHEET_CELLS = 100_000_000
 MAX_PACKING_RATIO = 200  # tables pack 3 to 50 times; a gzip bomb about 1,000
 ALWAYS_UNPACKED = 256 << 20  # bytes that any ratio may reach
+LARGE_CELLS = 20_000_000  # no limit: a file of more is streamed
 
 
 def check_shape(n_rows: int, n_columns: int, max_cells: int | None = None) -> None:

@@ -1,24 +1,26 @@
-"""Open a file as the format that its content shows, whatever its name."""
+"""From what a user names (a file, a folder, a pattern or a list) to an opened table."""
 
 import errno
 import glob
 import os
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from kohonet.files.guessing.cell_types import Kind
-from kohonet.files.guessing.text import TextFile, first_bytes, plain_file
+from kohonet.files.guessing.text import first_bytes, plain_file
 from kohonet.files.opened import OpenedTable
 from kohonet.files.options import ReadOptions
-from kohonet.files.readers.archives import open_archive, open_npy
-from kohonet.files.readers.delimited import Delimited
-from kohonet.files.readers.folders import counting_order
+from kohonet.files.readers.folders import counting_order, files_of, refuse_versioned
+from kohonet.files.readers.known_formats import open_file
+from kohonet.files.readers.packed import unpacked
+from kohonet.files.readers.parquet import PARQUET, Parquet
 from kohonet.files.readers.several import Several, distinct_names, naming
-from kohonet.tables.names import find_column
+from kohonet.tables.names import find_column, listed
 
 File = str | os.PathLike[str]
 
@@ -35,6 +37,7 @@ def read_table(
     missing: Sequence[str | float] | None = None,
     text: Sequence[str] = (),
     numbers: Sequence[str] = (),
+    linear: Sequence[str] = (),
 ) -> pd.DataFrame:
     """Read a file, or several, into a frame. The format is told from the content.
 
@@ -58,12 +61,14 @@ def read_table(
     skip : int, optional
         The number of lines above the table.
     sheet : str, optional
-        The name of a workbook's sheet, or its position from 1.
+        The name of a workbook's sheet, or its position from 1. For a zip, the file in it.
     missing : list of str or float, optional
         Marks of a missing value, such as ``[-9999]``. Given any list, even an empty one, no
         number is guessed to be such a mark.
     text, numbers : list of str
         Columns, by name or position from 1, to read as that kind.
+    linear : list of str
+        Markers of a raw FCS file, by name or pattern, that are compensated but get no arcsinh.
 
     Returns
     -------
@@ -88,7 +93,7 @@ def read_table(
     2  18.50  51.0  clay  south.csv
     """
     marks = None if missing is None else [str(mark) for mark in np.atleast_1d(missing).tolist()]
-    options = ReadOptions(separator, decimal, encoding, header, skip, sheet, marks)
+    options = ReadOptions(separator, decimal, encoding, header, skip, sheet, marks, linear=linear)
     paths, is_many = _paths(path)
     source = _open_several(paths, options) if is_many else _open(paths[0], options)
     cells = source.cells()
@@ -125,36 +130,38 @@ def _paths(given: File | Iterable[File]) -> tuple[list[Path], bool]:
 
 
 def _open_several(paths: Sequence[Path], options: ReadOptions) -> OpenedTable:
+    refuse_versioned(paths)
     parts = {}
     for name, path in zip(distinct_names(paths), paths, strict=True):
         with naming(name):
             parts[name] = _open(path, options)
-    return Several(parts, sum(path.stat().st_size for path in paths if path.is_file()))
-
-
-def _open(path: Path, options: ReadOptions) -> OpenedTable:
-    source = _open_format(path, options)
-    if source.n_rows == 0:
-        raise ValueError("The table has no rows.")
+        options = replace(options, units={**parts[name].units, **options.units})
+    source = Several(parts, sum(path.stat().st_size for path in paths if path.is_file()))
+    source.options = options
     return source
 
 
-def _open_format(path: Path, options: ReadOptions) -> OpenedTable:
-    if not path.is_dir():
-        path = plain_file(path)
-    magic = b"PAR1" if path.is_dir() else first_bytes(path, 6)
-    if magic.startswith(b"PAR1") and (path.is_dir() or magic[4:5] == b"\x15"):
-        from kohonet.files.readers.parquet import Parquet
+def _open(path: Path, options: ReadOptions) -> OpenedTable:
+    if path.is_dir():
+        source = _open_folder(path, options)
+    else:
+        source = open_file(plain_file(unpacked(plain_file(path), options.sheet)), options)
+    if source.n_rows == 0:
+        raise ValueError("The table has no rows.")
+    source.options = options
+    return source
 
-        return Parquet(path)
-    if magic.startswith(b"PK\x03\x04"):
-        from kohonet.files.readers.workbook import open_workbook
 
-        return open_workbook(path, options)
-    if magic.startswith(b"\xd0\xcf\x11\xe0"):
-        raise ValueError("The file is an old or locked Excel workbook; save it as xlsx or CSV.")
-    if magic == b"\x93NUMPY":
-        return open_npy(path)
-    file = TextFile(path, options.encoding)
-    archive = open_archive(file) if options.separator is None else None
-    return archive or Delimited(file, options)
+def _open_folder(folder: Path, options: ReadOptions) -> OpenedTable:
+    files = files_of(folder)
+    if all(first_bytes(file, 4) == PARQUET[:4] for file in files):
+        return Parquet(files, folder)
+    endings = sorted({Path(file.name.lower().removesuffix(".gz")).suffix for file in files})
+    if len(endings) > 1:
+        raise ValueError(
+            f"The folder holds files of several kinds, {listed(endings)}; "
+            f"name the ones to read, as in {folder / ('*' + endings[-1])}."
+        )
+    if any("=" in name for file in files for name in file.relative_to(folder).parent.parts):
+        raise ValueError("Only Parquet files are read from name=value folders.")
+    return _open_several(files, options)

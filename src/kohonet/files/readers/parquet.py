@@ -1,44 +1,39 @@
 """A Parquet file, or a folder of them."""
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.dataset as ds
 
-from kohonet.files.limits import check_shape
+from kohonet.files.limits import LARGE_CELLS, check_shape
 from kohonet.files.opened import OpenedTable
+from kohonet.files.options import ReadOptions
 from kohonet.tables import names
 from kohonet.tables.stream import FRAME_CELLS, dataset_blocks
 
-LARGE_CELLS = 20_000_000
+PARQUET = b"PAR1\x15"
 _DAMAGE = (pa.ArrowException, OSError)
 
 
+def open_parquet(path: Path, options: ReadOptions) -> OpenedTable:
+    return Parquet([path], path.parent)
+
+
 class Parquet(OpenedTable):
-    def __init__(self, path: Path) -> None:
-        path = path.resolve()
+    """The rows of `files`. Each `name=value` folder between `folder` and a file gives a column."""
+
+    def __init__(self, files: Sequence[Path], folder: Path) -> None:
         try:
-            files = sorted(ds.dataset(path, format="parquet").files, key=_counting_order)
-            settings = {"partitioning": "hive", "partition_base_dir": path.as_posix()}
-            self.dataset = ds.dataset(files, format="parquet", **settings)
-            schemas = [file.physical_schema for file in self.dataset.get_fragments()]
-            if any(schema != schemas[0] for schema in schemas):  # pyarrow trusts the first
-                schemas = [*sorted(schemas, key=len, reverse=True), self.dataset.schema]
-                common = pa.unify_schemas(schemas, promote_options="permissive")
-                self.dataset = ds.dataset(files, common, format="parquet", **settings)
+            self.dataset = _dataset([file.relative_to(folder) for file in files], folder.resolve())
             self.n_rows = self.dataset.count_rows()
         except _DAMAGE as error:
             raise _damaged(error) from None
-        if not self.n_rows:
-            raise ValueError("The table has no rows.")
         schema = self.dataset.schema
         check_shape(0, len(schema))
-        # pandas stores its index last, where it would pass for the target.
-        index = (schema.pandas_metadata or {}).get("index_columns", [])
-        self.stored = sorted(schema.names, key=lambda name: name not in index)
+        self.stored = in_frame_order(schema)
         self.columns = names.from_header(self.stored)
         self.is_large = self.n_rows * len(schema) > LARGE_CELLS
         self.n_blocks = self.n_rows * len(schema) // FRAME_CELLS + 1
@@ -60,9 +55,33 @@ class Parquet(OpenedTable):
         return table.select(self.stored).rename_columns(self.columns).replace_schema_metadata()
 
 
-def _counting_order(name: str) -> str:
-    """A key that puts part.2 before part.10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+def in_frame_order(schema: pa.Schema) -> list[str]:
+    """A pandas index, and a folder's keys, come last, where they would pass for the target."""
+    about = schema.pandas_metadata or {}
+    index = [name for name in about.get("index_columns", []) if isinstance(name, str)]
+    saved = [column.get("field_name") for column in about.get("columns", [])]
+    stored = dict.fromkeys(schema.names)
+    return [name for name in dict.fromkeys([*index, *saved, *stored]) if name in stored]
+
+
+def _dataset(files: Sequence[Path], folder: Path) -> ds.Dataset:
+    paths = [(folder / file).as_posix() for file in files]
+    schemas = [part.physical_schema for part in ds.dataset(paths, format="parquet").get_fragments()]
+    schema = schemas[0]
+    if any(other != schema for other in schemas):  # pyarrow would trust the first
+        schemas.sort(key=len, reverse=True)
+        schema = pa.unify_schemas(schemas, promote_options="permissive")
+    folders = (name for file in files for name in file.parent.parts if "=" in name)
+    keys = dict.fromkeys(unquote(name.partition("=")[0]) for name in folders)
+    # Polars stores the keys in the files too. Others stay as written, so that 007 is not 7.
+    fields = [pa.field(key, pa.string()) for key in keys if key not in schema.names]
+    return ds.dataset(
+        paths,
+        pa.schema([*schema, *fields], schema.metadata),
+        format="parquet",
+        partitioning=ds.partitioning(pa.schema(fields), flavor="hive") if fields else None,
+        partition_base_dir=folder.as_posix(),
+    )
 
 
 def _damaged(error: Exception) -> ValueError:

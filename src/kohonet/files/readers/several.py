@@ -69,6 +69,8 @@ class Several(OpenedTable):
             common = {own: name for name, own in home.items()}
             self.label = common.get(part.label or "", self.label)
             self.order = common.get(part.order or "", self.order)
+            self.weight = common.get(part.weight or "", self.weight)
+            self.units = {**self.units, **{common[own]: unit for own, unit in part.units.items()}}
             left_out |= {common[own]: why for own, why in part.left_out.items()}
         self.left_out = left_out | {self.columns[-1]: "the name of each row's file"}
 

@@ -1,4 +1,4 @@
-"""Excel workbooks, read by calamine."""
+"""Workbooks (xlsx, xlsb, xls and ods), read by calamine."""
 
 import datetime
 import re
@@ -6,9 +6,16 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetVisibleEnum,
+)
 
 from kohonet.files.guessing.header import HEAD_ROWS, find_layout
+from kohonet.files.guessing.text import first_bytes
 from kohonet.files.limits import MAX_SHEET_CELLS, check_shape, check_unpacked
 from kohonet.files.opened import Loaded, remark_on_gaps, table_of_text, without_total
 from kohonet.files.options import ReadOptions
@@ -18,12 +25,17 @@ from kohonet.tables import names
 
 def open_workbook(path: Path, options: ReadOptions) -> Loaded:
     try:
-        _check_size(path)
+        if first_bytes(path, 2) == b"PK":  # an xls has at most 65,536 rows of 256 cells
+            _check_size(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheet = book.get_sheet_by_name(_sheet_name(book, options.sheet), load_merged_cells=True)
             values = _values(sheet)
+    except PasswordError:
+        raise ValueError("The workbook is locked; save a copy without its password.") from None
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise ValueError(f"The file cannot be read as an xlsx workbook ({error}).") from None
+        raise ValueError(
+            f"The file is a damaged or locked workbook, or another kind of document ({error})."
+        ) from None
 
     first = (sheet.start or (0, 0))[0] + 1
     numbered = {
@@ -45,7 +57,7 @@ def open_workbook(path: Path, options: ReadOptions) -> Loaded:
 
 
 def _sheet_name(book: CalamineWorkbook, wanted: str | None) -> str:
-    """The sheet with this name or position; by default the first that holds a table."""
+    """The sheet with this name or position; by default the first visible one that holds a table."""
     sheets = book.sheet_names
     if wanted is not None:
         by_position = dict(zip(map(str, range(1, len(sheets) + 1)), sheets, strict=True))
@@ -54,9 +66,19 @@ def _sheet_name(book: CalamineWorkbook, wanted: str | None) -> str:
         raise ValueError(f"There is no sheet {wanted!r}; the workbook has {names.listed(sheets)}.")
     if len(sheets) == 1:
         return sheets[0]
-    opened = (book.get_sheet_by_name(name, load_merged_cells=False) for name in sheets)
-    name = next((sheet.name for sheet in opened if min(sheet.height, sheet.width) > 1), sheets[0])
-    remark(f"Read the sheet {name!r} of {names.listed(sheets)}; --sheet chooses another.")
+    shown = [
+        s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible
+    ] or sheets
+    opened = (book.get_sheet_by_name(name, load_merged_cells=False) for name in shown)
+    sizes = {}
+    for sheet in opened:
+        sizes[sheet.name] = sheet.height
+        if min(sheet.height, sheet.width) > 1:
+            name = sheet.name
+            break
+    else:
+        name = max(sizes, key=sizes.__getitem__)  # a table of one column
+    remark(f"Read the sheet {name!r} of {names.listed(sheets)}; `sheet=` chooses another.")
     return name
 
 
