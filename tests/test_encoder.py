@@ -94,8 +94,11 @@ def test_one_wild_value_does_not_cost_the_other_rows_their_digits():
 
 def test_unique_text_and_thousands_of_categories_stay_narrow():
     numbers = np.arange(6000)
-    with pytest.warns(UserWarning, match="never recurs: 'name'"):
-        rows = survey(pd.DataFrame({"name": numbers, "town": numbers // 2}).astype(str))
+    with (
+        pytest.warns(UserWarning, match="never recurs: 'name'"),
+        pytest.warns(UserWarning, match="2,000 categories in 'town'.* 200 commonest.* 90%"),
+    ):
+        rows = survey(pd.DataFrame({"name": numbers, "town": numbers // 3}).astype("category"))
     assert rows.n_features == 201
     assert not rows.all().features[:, 0].any()
 

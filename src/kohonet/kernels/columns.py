@@ -1,4 +1,4 @@
-"""Column by column: moments, scaling to float32, and ranks.
+"""Column by column: moments, scaling to float32, categories, and ranks.
 
 Each takes a vector's worth of columns down a run of rows, with what it needs of them in registers.
 """
@@ -73,6 +73,23 @@ def rescale(cells: np.ndarray, scaling: np.ndarray, out: np.ndarray) -> bool:
         if peak > LARGEST:
             return False
     return True
+
+
+@kernel
+def spread(cells: np.ndarray, widths: np.ndarray, out: np.ndarray) -> None:
+    """Widen each column to its features, in zeros. Width 0 is a copy; otherwise a code sets a 1."""
+    for row in range(len(cells)):
+        at = 0
+        for column in range(len(widths)):
+            value, width = cells[row, column], widths[column]
+            if not width:
+                out[row, at] = value
+            elif 0 <= value < width:
+                out[row, at + int(value)] = 1
+            elif np.isnan(value):
+                for feature in range(at, at + width):
+                    out[row, feature] = value
+            at += max(width, 1)
 
 
 @kernel

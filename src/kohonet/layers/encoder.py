@@ -7,24 +7,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kohonet.kernels.columns import rescale
+from kohonet.kernels.columns import rescale, spread
 from kohonet.layers.scaling import BrokenLines, Fill
+from kohonet.layers.transforms import Transform, transformed
 from kohonet.stored import stored_as
+from kohonet.tables.categories import UNLISTED, Categories
+from kohonet.tables.cells import Kind
 from kohonet.tables.names import listed
 from kohonet.tables.table import Table, as_tabular, column_names, has_names
 
-UNLISTED = -1  # the code of a category that is not listed, and of the typical row
-
 
 @stored_as(
-    "encoder", "columns", "named", "categories", "offset", "gain", "gaps", "means", "ranks", "coded"
+    *("encoder", "columns", "named", "categories", "offset", "gain", "gaps", "means", "ranks"),
+    *("coded", "coded_shares", "kinds", "transforms"),
 )
 @dataclass
 class Encoder:
-    """A number becomes `(value - offset) * gain`; a text column, one 0/1 feature a category.
+    """A number becomes `(value - offset) * gain`, after any transform that its column has.
 
+    A text column becomes one 0/1 feature a category or, if it is coded, its category's position.
     Features keep the order of their columns. An empty cell is NaN in all its features, and a
-    category that is not listed is 0 in all. A column with gain 0 is always 0.
+    category that is not listed is 0 in all, or the code -1. A column with gain 0 is always 0.
     """
 
     columns: list[str]
@@ -36,6 +39,16 @@ class Encoder:
     means: np.ndarray  # (features,) of the encoded training rows
     ranks: BrokenLines | None = None  # applied last, for scale="quantile"
     coded: list[int] = field(default_factory=list)  # text columns that are one feature, a code
+    coded_shares: list[float] = field(default_factory=list)  # see `listed_share`
+    kinds: list[Kind] = field(default_factory=list)
+    transforms: list[Transform] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.kinds = self.kinds or ["number" if c is None else "text" for c in self.categories]
+
+    @cached_property
+    def lookups(self) -> dict[int, Categories]:
+        return {n: Categories(known) for n, known in enumerate(self.categories) if known}
 
     @cached_property
     def text_columns(self) -> list[int]:
@@ -75,6 +88,18 @@ class Encoder:
             for name in ([column] if known is None else [f"{column}={text}" for text in known])
         ]
 
+    def listed_share(self, column: int) -> float:
+        """Of a text column's filled cells in the training rows."""
+        if column in self.coded:
+            return self.coded_shares[self.coded.index(column)]
+        return float(self.means[self.sources == column].sum())
+
+    @staticmethod
+    def count_unlisted(table: Table, column: int) -> tuple[int, int]:
+        """How many cells of a text column from `read` are unlisted, and how many are filled."""
+        codes = table.columns[column]
+        return np.count_nonzero(codes == UNLISTED), np.count_nonzero(codes >= UNLISTED)
+
     def fill(self) -> Fill:
         """The layer that readies features for a network that cannot skip an empty cell."""
         return Fill(self.means, self.starts[self.gaps])
@@ -100,58 +125,45 @@ class Encoder:
         return data
 
     def read(self, data: Any, model: str = "the model") -> Table:
-        return Table.read(self.select(data, model), self.columns, self.text_columns)
+        return Table.read_known(self.select(data, model), self.columns, self.kinds, self.lookups)
 
     def encode(self, table: Table, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
-        cells = table.take(rows)
+        """Some rows of a table from `read`."""
+        cells = transformed(table.take(rows), self.transforms)
         features = np.empty(cells.shape, np.float32)
         if not rescale(cells, np.array([self.offset, self.gain]), features):
             raise infinity_error(self.columns, np.isinf(cells).any(axis=0))
         if not self.gain.all():
             features[:, self.gain == 0] = 0
-        if self.text_columns:
-            features = self._spread(features, cells[:, self.text_columns], table.texts)
+        if len(self.text_columns) > len(self.coded):
+            codes, features = features, np.zeros((len(cells), len(self.means)), np.float32)
+            spread(codes, self._widths, features)
         return features if self.ranks is None else self.ranks.forward(features)
 
-    def _spread(
-        self, scaled: np.ndarray, codes: np.ndarray, texts: dict[int, list[str]]
-    ) -> np.ndarray:
-        """Widen each text column to its features, looking up each distinct code only once."""
-        features = scaled.take(self.sources, axis=1)
-        features *= ~self.is_text  # a code becomes 0, and NaN stays
-        n_columns = len(self.columns)
-        choices, keys = pd.factorize((codes * np.float64(n_columns) + self.text_columns).ravel())
-        pairs = (divmod(int(key), n_columns) for key in keys.tolist())
-        found = [self._features.get((column, texts[column][code]), -1) for code, column in pairs]
-        places = np.array([*found, -1])[choices].reshape(codes.shape)  # NaN's choice is -1
-        for column in self.coded:
-            own, start = places[:, self.text_columns.index(column)], self.starts[column]
-            features[:, start] += np.where(own < 0, UNLISTED, own - start)
-            own[:] = -1
-        features[np.nonzero(places >= 0)[0], places[places >= 0]] = 1
-        return features
-
     @cached_property
-    def _features(self) -> dict[tuple[int, str], int]:
-        """Each (column, category)'s feature."""
-        return {
-            (column, text): feature
-            for column in self.text_columns
-            for feature, text in enumerate(self.categories[column] or [], self.starts[column])
-        }
+    def _widths(self) -> np.ndarray:
+        return np.array([len(known or ()) for known in self.spread_categories])
 
     def scaled(self, points: np.ndarray) -> np.ndarray:
         """The features of points in the user's units: the inverse of `decode`."""
+        points = np.array(points, np.float64)
+        for each in self.transforms:
+            own = self.starts[each.columns]
+            points[..., own] = each.forward(points[..., own])
         features = (points - self.offset[self.sources]) * self.gain[self.sources]
         features = np.where(self.gain[self.sources] == 0, 0, features).astype(np.float32)
         return features if self.ranks is None else self.ranks.forward(features)
 
     def decode(self, features: np.ndarray) -> np.ndarray:
-        """Back to the user's units, with a text column as each category's share."""
+        """Back to the user's units, with a text column as each category's share, or its code."""
         if self.ranks is not None:
             features = self.ranks.inverse(features)
         gain = np.where(self.gain == 0, np.nan, self.gain)
-        return features / gain[self.sources] + self.offset[self.sources]
+        points = features / gain[self.sources] + self.offset[self.sources]
+        for each in self.transforms:
+            own = self.starts[each.columns]
+            points[..., own] = each.inverse(points[..., own])
+        return points
 
 
 def infinity_error(names: list[str], infinite: np.ndarray) -> ValueError:

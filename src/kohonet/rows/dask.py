@@ -1,7 +1,8 @@
 """Rows on a Dask cluster. They stay on the workers: only functions and their results travel."""
 
 from collections.abc import Callable
-from functools import reduce
+from copy import copy
+from functools import partial, reduce
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -10,6 +11,7 @@ import dask
 import dask.array
 import numpy as np
 
+from kohonet.layers.encoder import Encoder
 from kohonet.progress import remark
 from kohonet.rows.sources import Part, PartReader, as_column, names_or_lacks
 from kohonet.rows.threads import using_threads
@@ -49,6 +51,11 @@ class OnCluster:
         if len(partitions) != len(self._partitions):
             raise ValueError("Give labels and weights as column names, or partitioned as X is.")
         return partitions
+
+    def read_by(self, encoder: Encoder) -> "OnCluster":
+        same = copy(self)
+        same._read = partial(self._read, reader=encoder.read)
+        return same
 
     def reduce(
         self, work: Callable[[Part], Result], combine: Callable[[Result, Result], Result], step: str

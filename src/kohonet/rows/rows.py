@@ -9,8 +9,10 @@ import numpy as np
 
 from kohonet.layers.encoder import Encoder
 from kohonet.rows.curves import CURVES
+from kohonet.rows.encoding import fit_encoder
 from kohonet.rows.sources import Part, Source
 from kohonet.rows.summary import Summary
+from kohonet.rows.survey import survey
 from kohonet.rows.targets import Classes, Target
 from kohonet.rows.threads import blocks, in_parallel
 
@@ -133,13 +135,14 @@ class Rows:
         rng: np.random.Generator,
         centred: bool = True,
         coding: bool = False,
+        transforms: Any = None,
     ) -> Self:
         """Pass over the rows once, and fit the encoder."""
-        summary = source.reduce(Summary.of, _add, "Surveying the rows")
-        rows = cls(source, summary, summary.encoder(scale, centred, coding))
+        summary, planned = survey(source, transforms)
+        encoder = fit_encoder(summary, planned, scale, centred, coding)
+        rows = cls(source.read_by(encoder), summary, encoder)
         if scale in CURVES:
             sample = rows.sample(max(1000, RANKED_CELLS // rows.n_features), rng).features
-            encoder = rows.encoder
             encoder.ranks = CURVES[scale](sample, encoder.is_text)
             encoder.means = np.where(encoder.is_text, encoder.means, 0)
         return rows

@@ -6,15 +6,15 @@ else in the package knows which kind it has.
 
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
-from sklearn.utils import column_or_1d
 
+from kohonet.layers.encoder import Encoder
 from kohonet.progress import track
 from kohonet.tables.stream import TableStream
 from kohonet.tables.table import Table, as_tabular, column_names, has_names, is_dask
@@ -47,7 +47,7 @@ class ColumnNames:
     names: list[str]
 
 
-PartReader = Callable[[int, Any, Any, Any], Part]  # of a part's number, X, y and weights
+PartReader = Callable[..., Part]  # `read_part`, with its keywords given
 
 
 def read_part(
@@ -86,6 +86,7 @@ def _values(y: Any, n_rows: int) -> tuple[np.ndarray, list[str] | None]:
     names = [f"y{n}" for n in range(frame.shape[1])] if isinstance(y, np.ndarray) else None
     names = names if names and y.ndim == 2 else column_names(frame)
     values = Table.read(frame, names, text_columns=()).take(slice(None)).astype(np.float64)
+    values.flags.writeable = False  # as a table's blocks are, so that one kernel serves both
     if np.isinf(values).any():
         raise ValueError("Input y contains infinity; leave such a cell empty instead.")
     return values, names if y.ndim == 2 else None
@@ -105,10 +106,16 @@ def as_column(values: Any) -> Any:
         return pd.Series(values, copy=False).array
     if np.ma.is_masked(values):
         values = np.where(values.mask, np.array(None), values.data)
-    # Left alone, NumPy would turn a NaN among text labels into the class "nan".
-    has_gaps = isinstance(values, list | tuple) and np.any(pd.isna(list(values)))
-    values = np.asarray(values, object if has_gaps else None)
+    from sklearn.utils import column_or_1d  # takes long, and predicting needs none
+
+    values = _exactly(values) if isinstance(values, list | tuple) else np.asarray(values)
     return column_or_1d(values.astype(object) if values.dtype.kind == "T" else values, warn=True)
+
+
+def _exactly(values: list[Any] | tuple[Any, ...]) -> np.ndarray:
+    """Left alone, NumPy turns NaN or 1 among texts into text, and rounds some long integers."""
+    array, objects = np.asarray(values), np.array(values, object)
+    return array if array.dtype.kind not in "Uf" or (array == objects).all() else objects
 
 
 def _codes(values: Any, n_rows: int, what: str) -> tuple[np.ndarray, np.ndarray]:
@@ -118,7 +125,7 @@ def _codes(values: Any, n_rows: int, what: str) -> tuple[np.ndarray, np.ndarray]
     codes, distinct = pd.factorize(values)
     distinct = np.asarray(distinct)
     if distinct.dtype == object and not any(isinstance(value, str) for value in distinct):
-        distinct = np.array(distinct.tolist())
+        distinct = _exactly(distinct.tolist())
     return codes, distinct
 
 
@@ -140,6 +147,9 @@ class Source(Protocol):
     ) -> Result:
         """Combine every part's result. `step` names the work for a progress bar."""
 
+    def read_by(self, encoder: Encoder) -> "Source":
+        """The same rows, as the encoder that was fitted to them reads them."""
+
 
 @dataclass
 class InMemory:
@@ -149,6 +159,9 @@ class InMemory:
         self, work: Callable[[Part], Result], combine: Callable[[Result, Result], Result], step: str
     ) -> Result:
         return work(self.part)
+
+    def read_by(self, encoder: Encoder) -> Source:
+        return InMemory(replace(self.part, table=self.part.table.recoded(encoder.lookups)))
 
 
 @dataclass
@@ -163,6 +176,9 @@ class Streamed:
         self, work: Callable[[Part], Result], combine: Callable[[Result, Result], Result], step: str
     ) -> Result:
         return reduce(combine, map(work, track(self._parts(), step, self.n_parts)))
+
+    def read_by(self, encoder: Encoder) -> Source:
+        return replace(self, read=partial(self.read, reader=encoder.read))
 
     def _parts(self) -> Iterator[Part]:
         count = start = 0

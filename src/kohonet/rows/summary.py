@@ -1,7 +1,7 @@
 """One pass over all rows, for what scaling, categories and classes need."""
 
-import warnings
 from collections import Counter
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
@@ -10,16 +10,12 @@ from typing import Any, Self
 import numpy as np
 
 from kohonet.kernels.columns import add_moments
-from kohonet.layers.encoder import UNLISTED, Encoder, infinity_error
+from kohonet.layers.transforms import Transform, transformed
+from kohonet.rows.counting import among, merged, tally
 from kohonet.rows.sources import Part
 from kohonet.rows.threads import blocks, in_parallel
-from kohonet.tables.names import listed
-from kohonet.tables.table import Table
+from kohonet.tables.cells import Kind
 
-MOST_CATEGORIES = 200  # of one column, each a feature; rarer ones count as "none of these"
-MANY_CATEGORIES = 32  # beyond this, a text seen once is a name and no category
-FEWEST_CODED = 3  # rows of a category, or its effect would tell one row's target
-COUNTED_TEXTS = 100_000  # bounds the memory that a column of unique text takes
 MOST_CLASSES = 10_000
 
 
@@ -57,15 +53,17 @@ class Moments:
 
 @dataclass
 class Summary:
-    """Rows of weight 0 count nowhere."""
+    """Rows of weight 0 count nowhere, except that their labels are classes."""
 
     names: list[str]
     named: bool
+    kinds: list[Kind]
     n_rows: int
     weight: float
     moments: Moments
     quartiles: np.ndarray  # (3, columns), rough: from a few rows
     texts: dict[int, Counter[str]]
+    labels: set[Any]  # also those of rows that weigh nothing
     label_rows: Counter[Any]
     label_weights: Counter[Any]
     label_type: np.dtype
@@ -74,32 +72,43 @@ class Summary:
     value_names: list[str] | None
 
     @classmethod
-    def of(cls, part: Part) -> Self:
+    def of(
+        cls,
+        part: Part,
+        transforms: Sequence[Transform] = (),
+        wanted: Mapping[int, Container[str]] | None = None,
+    ) -> Self:
+        """`wanted` names the only texts to count, for columns that have too many."""
         table, weights, width = part.table, part.weights, len(part.table.names)
+
+        def cells(rows: slice | np.ndarray) -> np.ndarray:
+            return transformed(table.take(rows), transforms)
+
         runs = blocks(len(table), cost=100 * width, width=width)
-        moments = in_parallel(lambda rows: Moments.of(table.take(rows), weights[rows]), runs)
-        counted = weights > 0
+        moments = in_parallel(lambda rows: Moments.of(cells(rows), weights[rows]), runs)
+        counted, step = weights > 0, max(1, len(table) // 32)
         texts = {
-            column: _tally(np.nan_to_num(table.columns[column], nan=-1), spellings, counted)
+            column: tally(np.nan_to_num(table.columns[column], nan=-1), spellings, counted)
             for column, spellings in table.texts.items()
         }
+        texts |= {n: among(texts[n], own) for n, own in (wanted or {}).items() if n in texts}
         labels, values = part.distinct_labels.tolist(), part.values
         _check_labels(part.distinct_labels)
         return cls(
             table.names,
             part.named,
+            table.kinds,
             int(np.count_nonzero(counted)),
             float(weights.sum(dtype=np.float64)),
             reduce(add, moments),
-            _quartiles(table, counted),
+            _quartiles(cells(np.flatnonzero(counted[::step]) * step)),
             texts,
-            Counter() if part.labels is None else _tally(part.labels, labels, counted),
-            Counter() if part.labels is None else _tally(part.labels, labels, weights),
+            set(labels),
+            Counter() if part.labels is None else tally(part.labels, labels, counted),
+            Counter() if part.labels is None else tally(part.labels, labels, weights),
             part.distinct_labels.dtype,
             np.empty(0, int) if values is None else (~np.isnan(values[counted])).sum(axis=0),
-            None
-            if values is None
-            else Moments.of(Table([], values, {}).take(slice(None)), weights),
+            None if values is None else Moments.of(values, weights),
             part.value_names,
         )
 
@@ -107,20 +116,22 @@ class Summary:
         for column in self.texts.keys() ^ other.texts.keys():
             if self.moments.weight[column] and other.moments.weight[column]:
                 raise ValueError(f"Column {self.names[column]!r} holds both numbers and text.")
-        texts = {}
-        for column in self.texts | other.texts:
-            counts = self.texts.get(column, Counter()) + other.texts.get(column, Counter())
-            many = len(counts) > COUNTED_TEXTS
-            texts[column] = Counter(dict(counts.most_common(COUNTED_TEXTS))) if many else counts
-        label_types = [part.label_type for part in (self, other) if part.label_rows]
+        texts = {
+            column: merged(self.texts.get(column, Counter()), other.texts.get(column, Counter()))
+            for column in self.texts | other.texts
+        }
+        kinds = zip(self.kinds, other.kinds, self.moments.weight, strict=True)
+        label_types = [part.label_type for part in (self, other) if part.labels]
         return Summary(
             self.names,
             self.named,
+            [mine if weight else theirs for mine, theirs, weight in kinds],
             self.n_rows + other.n_rows,
             self.weight + other.weight,
             self.moments + other.moments,
             np.where(np.isnan(self.quartiles), other.quartiles, self.quartiles),
             texts,
+            self.labels | other.labels,
             self.label_rows + other.label_rows,
             self.label_weights + other.label_weights,
             np.result_type(*label_types or [self.label_type]),
@@ -129,103 +140,23 @@ class Summary:
             self.value_names,
         )
 
-    def classes(self) -> np.ndarray:
+    def classes(self, weightless: bool = False) -> np.ndarray:
+        """In order. `weightless` adds those whose rows all weigh 0."""
         try:
-            classes = np.array(sorted(self.label_rows), self.label_type)
+            labels = sorted(self.labels if weightless else self.label_rows)
         except TypeError:
             raise ValueError("Unknown label type: the labels mix numbers and text.") from None
+        classes = np.array(labels, self.label_type)
         _check_labels(classes)
-        return classes
-
-    def encoder(self, scale: str | None, centred: bool, coding: bool = False) -> Encoder:
-        """Scale by these rows. Ranks are added later, from a sample.
-
-        With `coding`, a text column of many categories becomes one feature, its category's code.
-        """
-        moments = self.moments
-        if not self.n_rows:
-            raise ValueError("All the sample weights are zero, so there is nothing to learn from.")
-        if (infinite := (moments.low == -np.inf) | (moments.high == np.inf)).any():
-            raise infinity_error(self.names, infinite)
-        empty = moments.weight == 0
-        if empty.all():
-            raise ValueError("Every cell of the table is empty.")
-        if (vast := ~np.isfinite(moments.squares)).any():
-            raise ValueError(f"Column {self.names[vast.argmax()]!r} holds values beyond 1e150.")
-        if empty.any():
-            names = [name for name, lacks in zip(self.names, empty, strict=True) if lacks]
-            warnings.warn(f"Left out, because wholly empty: {listed(names)}.", stacklevel=2)
-
-        # One wild value can drag the mean so far that float32 loses the other rows' digits.
-        lower, median, upper = self.quartiles
-        dragged = np.abs(moments.mean - median) > 1000 * np.where(upper > lower, upper - lower, 1)
-        offset, spread = (
-            np.where(dragged, median, moments.mean) * centred,
-            moments.high - moments.low,
-        )
-        if scale is None:
-            self._check_unscaled(spread)
-            spread = np.ones(len(empty))
-        elif scale == "minmax":
-            offset = moments.low
-        else:
-            squares = moments.squares / np.where(empty, 1, moments.weight)
-            spread = np.where((spread > 0) & (squares > 0), np.sqrt(np.abs(squares)), spread)
-            # A constant that is not centred must not outweigh the other columns by its units.
-            spread = np.where(spread > 0, spread, np.abs(moments.mean - offset))
-        gain = 1 / np.where(spread > 0, spread, 1)
-        offset, gain = np.where(empty, 0, offset), np.where(empty, 0, gain)
-
-        categories: list[list[str] | None] = [None] * len(empty)
-        means = [[mean] for mean in (moments.mean - offset) * gain]
-        coded = []
-        for column, counts in self.texts.items():
-            recurring = sorted(text for text, count in counts.items() if count >= FEWEST_CODED)
-            if coding and len(recurring) > MANY_CATEGORIES:
-                categories[column], means[column] = recurring, [UNLISTED]
-                offset[column], gain[column] = 0, 1
-                coded.append(column)
-            elif counts:
-                categories[column] = kept = _common(counts)
-                means[column] = [counts[text] / counts.total() for text in kept]
-                offset[column], gain[column] = 0, 1
-        if names := [self.names[n] for n, known in enumerate(categories) if known == [""]]:
-            warnings.warn(f"Left out, as text that never recurs: {listed(names)}.", stacklevel=2)
-        gaps = ~empty & moments.gaps
-        flat_means = np.array([mean for column in means for mean in column], np.float32)
-        return Encoder(
-            self.names, self.named, categories, offset, gain, gaps, flat_means, coded=coded
-        )
-
-    def _check_unscaled(self, ranges: np.ndarray) -> None:
-        """Distances square these in float32."""
-        if (widest := ranges.max()) > 1e15 or 0 < widest < 1e-18:
-            name = self.names[ranges.argmax()]
-            raise ValueError(f"Column {name!r} spans {widest:.0e}, so it cannot stay unscaled.")
+        return classes if classes.tolist() == labels else np.array(labels, object)
 
 
-def _quartiles(table: Table, counted: np.ndarray) -> np.ndarray:
-    step = max(1, len(table) // 32)
-    cells = np.sort(table.take(np.flatnonzero(counted[::step]) * step), axis=0)  # NaN goes last
+def _quartiles(cells: np.ndarray) -> np.ndarray:
     if not len(cells):
-        return np.full((3, len(table.names)), np.nan)
+        return np.full((3, cells.shape[1]), np.nan)
+    cells = np.sort(cells, axis=0)  # NaN goes last
     places = (~np.isnan(cells)).sum(axis=0) * np.array([[1], [2], [3]]) // 4
     return np.take_along_axis(cells, places, axis=0).astype(float)
-
-
-def _tally(codes: np.ndarray, values: list[Any], weights: np.ndarray) -> Counter[Any]:
-    totals = np.bincount(codes.astype(np.intp) + 1, weights, len(values) + 1)[1:]
-    tally: Counter[Any] = Counter()
-    for value, total in zip(values, totals.tolist(), strict=True):
-        tally[value] += total
-    return +tally
-
-
-def _common(counts: Counter[str]) -> list[str]:
-    ranked = sorted(counts, key=lambda text: (-counts[text], text))[:MOST_CATEGORIES]
-    if len(counts) > MANY_CATEGORIES:
-        ranked = [text for text in ranked if counts[text] > 1] or [""]
-    return sorted(ranked)
 
 
 def _check_labels(distinct: np.ndarray) -> None:

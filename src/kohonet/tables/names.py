@@ -67,6 +67,18 @@ def find_column(wanted: str, columns: Sequence[str]) -> str:
     raise ValueError(f"There is no column {wanted!r}; {hint}")
 
 
+def columns_like(pattern: str, columns: Sequence[str]) -> list[str]:
+    """The column of this name, or those that fit a pattern with `*` and `?`.
+
+    Letter case counts only where some column fits with it.
+    """
+    if name := matching(pattern, by_fold(columns)):
+        return [name]
+    wanted = re.escape(pattern).replace(r"\*", ".*").replace(r"\?", ".")
+    exact = [name for name in columns if re.fullmatch(wanted, name)]
+    return exact or [name for name in columns if re.fullmatch(wanted, name, re.IGNORECASE)]
+
+
 def listed(items: Iterable[object], most: int = 12) -> str:
     """`'a', 'b' and 3 more`."""
     shown = [repr(item) for item in items]

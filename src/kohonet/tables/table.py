@@ -1,18 +1,20 @@
 """An array or a frame as the estimators see it: columns of numbers, or of codes for text."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
-from sklearn.utils import check_array
 
-_NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+from kohonet.tables.categories import Categories, is_empty
+from kohonet.tables.cells import Kind, as_codes, as_numbers, kind_of, spelling
+
 FEW_ROWS = 20  # copying so few takes less time than pandas needs to hand out their columns
+
+NumberReader = Callable[[pd.Series, str], np.ndarray]
 
 
 @dataclass
@@ -22,42 +24,69 @@ class Table:
     names: list[str]
     values: np.ndarray | list[np.ndarray]  # a matrix, or its columns
     texts: dict[int, list[str]]  # for a text column, what its codes stand for; NaN is empty
+    kinds: list[Kind]
 
     @classmethod
     def read(cls, data: Any, names: list[str], text_columns: Collection[int] | None = None) -> Self:
-        """Take the result of `as_tabular`. `text_columns` overrides what the cells look like."""
-        if isinstance(data, pd.DataFrame) and len(data) <= FEW_ROWS and text_columns is not None:
-            with suppress(TypeError, ValueError):  # dates and stray words need the long way
-                return cls._of_few(data, names, list(text_columns))
-        if isinstance(data, pd.DataFrame) and not text_columns and _is_one_matrix(data):
-            data = data.to_numpy()
-        if isinstance(data, np.ndarray):
-            if data.dtype.kind in "biuf" and not text_columns:
-                return cls(names, data, {})
-            if data.dtype.kind == "U" and text_columns is None:  # one text cell made all text
-                text_columns = [n for n, cells in enumerate(data.T) if not _spells_numbers(cells)]
-            data = pd.DataFrame(data)
-        columns, texts = [], {}
-        for position, (name, (_, cells)) in enumerate(zip(names, data.items(), strict=True)):
-            if _is_text(cells, name) if text_columns is None else position in text_columns:
-                codes, distinct = pd.factorize(cells)
-                texts[position] = [spelling(value) for value in distinct.tolist()]
-                columns.append(np.where(codes < 0, np.nan, codes).astype(np.float32))
+        """Take the result of `as_tabular`. `text_columns` overrides the cells' types."""
+        if not text_columns and (matrix := _as_matrix(data)) is not None:
+            return cls(
+                names, matrix, {}, ["truth" if matrix.dtype == bool else "number"] * len(names)
+            )
+        if isinstance(data, np.ndarray) and data.dtype.kind == "U" and text_columns is None:
+            text_columns = [n for n, cells in enumerate(data.T) if not _spells_numbers(cells)]
+        columns, texts, kinds = [], {}, []
+        for position, (name, cells) in enumerate(zip(names, _series(data), strict=True)):
+            if text_columns is None:
+                kinds.append(kind_of(cells, name))
             else:
-                columns.append(_numbers(cells, name))
-        return cls(names, columns, texts)
+                kinds.append("text" if position in text_columns else "number")
+            if kinds[-1] == "text":
+                codes, found = as_codes(cells)
+                kept = np.array([not is_empty(text) for text in found], bool)
+                texts[position] = [
+                    text for text, is_kept in zip(found, kept, strict=True) if is_kept
+                ]
+                columns.append(_looked_up(codes, np.where(kept, kept.cumsum() - 1, np.nan)))
+            else:
+                columns.append(as_numbers(cells, name))
+        return cls(names, columns, texts, kinds)
 
     @classmethod
-    def _of_few(cls, frame: pd.DataFrame, names: list[str], text_columns: list[int]) -> Self:
-        """All cells at once; each text's code is its row's number."""
-        source = frame.iloc[0] if len(frame) == 1 else frame  # pandas hands out one row soonest
-        if text_columns and source is not frame and source.dtype.kind != "O":
-            source = frame  # as floats, long numbers that name categories would be rounded
-        cells = source.to_numpy(object, copy=True).reshape(frame.shape)
-        words = cells[:, text_columns]
-        cells[:, text_columns] = np.where(pd.isna(words), np.nan, np.arange(len(cells))[:, None])
-        texts = [list(map(spelling, column)) for column in words.T.tolist()]
-        return cls(names, cells.astype(float), dict(zip(text_columns, texts, strict=True)))
+    def read_known(
+        cls,
+        data: Any,
+        names: list[str],
+        kinds: list[Kind],
+        categories: Mapping[int, Categories],
+        numbers: NumberReader = as_numbers,
+    ) -> Self:
+        """As a model knows the columns: a text's code is its place among the model's categories."""
+        texts = {column: known.names for column, known in categories.items()}
+        if isinstance(data, pd.DataFrame) and len(data) <= FEW_ROWS:
+            with suppress(TypeError):  # dates and spelled numbers need the long way
+                return cls(names, _few_rows(data, categories), texts, kinds)
+        if not categories and (matrix := _as_matrix(data)) is not None:
+            return cls(names, matrix, texts, kinds)
+        columns = []
+        for position, (name, cells) in enumerate(zip(names, _series(data), strict=True)):
+            if known := categories.get(position):
+                codes, found = as_codes(cells)
+                columns.append(_looked_up(codes, list(map(known.code, found))))
+            else:
+                columns.append(numbers(cells, name))
+        return cls(names, columns, texts, kinds)
+
+    def recoded(self, categories: Mapping[int, Categories]) -> Self:
+        """What `read_known` would give, without reading again."""
+        if not categories:
+            return self
+        columns = list(self.columns)
+        for column, known in categories.items():
+            codes = np.nan_to_num(columns[column], nan=-1).astype(np.intp)
+            columns[column] = _looked_up(codes, list(map(known.code, self.texts[column])))
+        texts = {column: known.names for column, known in categories.items()}
+        return replace(self, values=columns, texts=texts)
 
     @property
     def columns(self) -> np.ndarray | list[np.ndarray]:
@@ -98,6 +127,8 @@ def as_tabular(data: Any) -> pd.DataFrame | np.ndarray:
         data = np.ma.filled(data.astype(float), np.nan)
     # Left alone, NumPy would turn a list's numbers into text wherever one cell is text.
     mixed = isinstance(data, list | tuple) and np.asarray(data).dtype.kind == "U"
+    from sklearn.utils import check_array  # takes long, and predicting from a frame needs none
+
     return check_array(data, dtype=object if mixed else None, ensure_all_finite=False)
 
 
@@ -119,25 +150,39 @@ def has_names(data: Any) -> bool:
     return isinstance(data, pd.DataFrame) and any(isinstance(name, str) for name in data.columns)
 
 
-def _is_one_matrix(frame: pd.DataFrame) -> bool:
-    """Whether pandas holds the frame as one block of numbers, which it hands out without a copy."""
-    head = frame[:1]
+def _as_matrix(data: pd.DataFrame | np.ndarray) -> np.ndarray | None:
+    """An array of numbers, or a frame that pandas holds as one and hands out without a copy."""
+    if isinstance(data, np.ndarray):
+        return data if data.dtype.kind in "biuf" else None
+    head = data[:1]
     cells = head.to_numpy()
-    return cells.dtype.kind == "f" and np.may_share_memory(cells, head.to_numpy())
+    is_one = cells.dtype.kind == "f" and np.may_share_memory(cells, head.to_numpy())
+    return data.to_numpy() if is_one else None
 
 
-def _is_text(cells: pd.Series, name: str) -> bool:
-    if cells.dtype.kind in "biufcmM":
-        return False
-    kind = types.infer_dtype(cells)
-    if kind in ("mixed", "mixed-integer"):
-        present = cells.dropna()
-        is_number = present.map(types.is_number)
-        if present[is_number].nunique() > 10 * present[~is_number].astype(str).nunique():
-            return False  # numbers with a stray word, which `_numbers` reports
-        if not all(map(types.is_hashable, present)):
-            raise TypeError(f"Each cell of column {name!r} must be a string or a number.")
-    return kind not in {*_NUMBER_KINDS, "date", "datetime"} and bool(cells.notna().any())
+def _series(data: pd.DataFrame | np.ndarray) -> list[pd.Series]:
+    frame = pd.DataFrame(data) if isinstance(data, np.ndarray) else data
+    return [cells for _, cells in frame.items()]
+
+
+def _looked_up(codes: np.ndarray, values: Any) -> np.ndarray:
+    """The code -1 gives NaN."""
+    return np.append(np.array(values, np.float32), np.float32(np.nan)).take(codes)
+
+
+def _few_rows(frame: pd.DataFrame, categories: Mapping[int, Categories]) -> np.ndarray:
+    """All cells at once."""
+    source = frame.iloc[0] if len(frame) == 1 else frame  # pandas hands out one row soonest
+    if categories and source is not frame and source.dtype.kind != "O":
+        source = frame  # as floats, long numbers that name categories would be rounded
+    cells = source.to_numpy(object, copy=True).reshape(frame.shape)
+    rows = np.where(pd.isna(cells), None, cells).tolist()
+    for row in rows:
+        for column, known in categories.items():
+            row[column] = None if row[column] is None else known.code(spelling(row[column]))
+        if not all(isinstance(cell, int | float | np.floating | np.integer | None) for cell in row):
+            raise TypeError("Not every cell is a number.")
+    return np.array(rows, np.float64)
 
 
 def _spells_numbers(cells: np.ndarray) -> bool:
@@ -146,26 +191,3 @@ def _spells_numbers(cells: np.ndarray) -> bool:
     except ValueError:
         return False
     return True
-
-
-def _numbers(cells: pd.Series, name: str) -> np.ndarray:
-    if cells.dtype.kind == "c":
-        raise ValueError(f"Complex data not supported, as in column {name!r}.")
-    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf":
-        return cells.to_numpy()
-    if cells.dtype.kind == "M" or types.infer_dtype(cells) in ("date", "datetime"):
-        cells = pd.to_datetime(cells, utc=True) - pd.Timestamp(0, tz="UTC")
-    if cells.dtype.kind == "m":
-        cells = cells / pd.Timedelta(days=1)
-    if types.is_numeric_dtype(cells):
-        return cells.to_numpy(np.float64, na_value=np.nan)
-    numbers = pd.to_numeric(cells, errors="coerce")
-    for stray in cells[numbers.isna() & cells.notna()]:
-        if stray not in ("", "nan"):  # as an array of text spells an empty cell
-            raise ValueError(f"Column {name!r} should hold numbers, but has {stray!r}.")
-    return numbers.to_numpy(np.float64, na_value=np.nan)
-
-
-def spelling(value: Any) -> str:
-    """One empty cell turns a column's 7 into 7.0; both are the category "7"."""
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -7,10 +7,13 @@ import numpy as np
 from kohonet.formats.onnx.graph import Graph, Tensor
 from kohonet.formats.onnx.layers import forward
 from kohonet.layers.encoder import Encoder
+from kohonet.layers.transforms import Transform
+from kohonet.tables import categories
+from kohonet.tables.categories import UNLISTED
 
 OUTPUTS = ("label", "probabilities", "distances")
 # A string tensor has no null. The words are what ONNX Runtime makes of pandas' empty cells.
-EMPTY_TEXTS = ("", "nan", "None", "<NA>")
+EMPTY_TEXTS = (*categories.EMPTY_TEXTS, "nan", "None", "<NA>")
 COARSEST_STEP = 0.002  # between float32's values, in scaled units; beyond it a matrix is float64
 LARGEST = np.float64(1e15)  # as in `rescale`
 
@@ -54,24 +57,44 @@ def _scaled(encoder: Encoder, cells: Tensor) -> Tensor:
     offset, gain = (
         np.delete(each, encoder.text_columns) for each in (encoder.offset, encoder.gain)
     )
-    values = (cells.to(np.float64) - offset) * gain
+    cells, numbers = (
+        cells.to(np.float64),
+        np.delete(np.arange(len(encoder.columns)), encoder.text_columns),
+    )
+    for each in encoder.transforms:
+        has_it, constants = np.isin(numbers, each.columns), np.ones(len(numbers))
+        constants[has_it] = each.constants
+        cells = cells.graph.op("Where", has_it, _transformed(each, cells, constants), cells)
+    values = (cells - offset) * gain
     limited = values.op("Clip", -LARGEST, LARGEST).to(np.float32)
     features = values.to(np.float32).op("IsNaN").op("Where", np.nan, limited)
     return features if gain.all() else cells.graph.op("Where", gain == 0, 0, features)
 
 
+def _transformed(transform: Transform, cells: Tensor, constants: np.ndarray) -> Tensor:
+    """As `Transform.forward`. Runtimes have `Asinh` for float32 only."""
+    if transform.function == "log10":
+        logarithms = cells.op("Log") / np.log(np.float64(10))
+        return cells.op("LessOrEqual", np.float64(0)).op("Where", constants, logarithms)
+    if transform.function == "sqrt":
+        return cells.op("Abs").op("Sqrt") * cells.op("Sign")
+    sizes = cells.op("Abs") / constants
+    return (sizes + (sizes * sizes + np.float64(1)).op("Sqrt")).op("Log") * cells.op("Sign")
+
+
 def _spread(encoder: Encoder, column: int, cells: Tensor) -> Tensor:
-    """A 0/1 feature a category: all 0 for one that is not listed, all NaN for an empty cell."""
-    known, start = encoder.categories[column] or [], encoder.starts[column]
-    unlisted, empty = -1, -2
-    codes = dict.fromkeys(EMPTY_TEXTS, empty)
-    codes |= {text: code for code, text in enumerate(known) if encoder.means[start + code] > 0}
+    """A 0/1 feature a category, or its code. An empty cell is NaN in all."""
+    known, empty = encoder.lookups[column], UNLISTED - 1
+    codes = dict.fromkeys(EMPTY_TEXTS, empty) | known.spellings
+    padded = {text: code for word, code in codes.items() for text in (f" {word}", f"{word} ")}
+    codes = padded | codes
     found = cells.op(
         "LabelEncoder",
         domain="ai.onnx.ml",
         keys_strings=list(codes),
         values_int64s=list(codes.values()),
-        default_int64=unlisted,
+        default_int64=UNLISTED,
     )
-    features = found.op("Equal", np.arange(len(known), dtype=np.int64)).to(np.float32)
-    return found.op("Equal", np.int64(empty)).op("Where", np.nan, features)
+    positions = np.arange(len(known.names), dtype=np.int64)
+    features = found if column in encoder.coded else found.op("Equal", positions)
+    return found.op("Equal", np.int64(empty)).op("Where", np.nan, features.to(np.float32))

@@ -1,0 +1,135 @@
+"""What all estimators share: taking rows in, and running a function over new ones."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+
+from kohonet.estimators.settings import Rule, check_settings
+from kohonet.layers.encoder import Encoder
+from kohonet.progress import showing_progress
+from kohonet.rows.mapping import map_rows
+from kohonet.rows.rows import Rows
+from kohonet.rows.sources import is_in_memory, open_source
+from kohonet.rows.summary import Summary
+from kohonet.rows.threads import using_threads
+
+
+class Estimator(BaseEstimator):
+    """Subclasses have the parameters `scale`, `random_state`, `n_jobs` and `verbose`.
+
+    One that has `transforms` too needs no more code for them.
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {}  # for parameters beyond `SHARED_RULES`
+    # What a model file holds: each key's attribute. A subclass lists only what it adds.
+    _state: ClassVar[dict[str, str]] = {
+        "encoder": "encoder_",
+        "n_features_in": "n_features_in_",
+        "feature_names_in": "feature_names_in_",
+        "table": "table_",
+    }
+    takes_any_size = False  # whether it trains through `Rows.sum` and `Rows.sample` alone
+    _codes_categories = False  # whether it takes a column of many categories as one feature
+    _centred = True  # whether the encoder subtracts each column's mean
+
+    scale: str | None
+    random_state: Any
+    n_jobs: int | None
+    verbose: bool
+    transforms: Any = None
+    encoder_: Encoder
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    @contextmanager
+    def _fitting(self, afresh: bool = True) -> Iterator[np.random.Generator]:
+        """Check the settings, and give the threads, progress bars and random numbers."""
+        check_settings(vars(self), self._rules)
+        seed = self.random_state
+        if isinstance(seed, np.random.RandomState):
+            seed = seed.randint(2**31)
+        before = dict(vars(self))
+        if afresh:
+            for name in [name for name in before if name.endswith("_")]:
+                delattr(self, name)
+        try:
+            with using_threads(self.n_jobs), showing_progress() if self.verbose else nullcontext():
+                yield np.random.default_rng(seed)
+        except BaseException:  # a new encoder must never stand before the old layers
+            self.__dict__ = before
+            raise
+
+    def _survey(
+        self,
+        rng: np.random.Generator,
+        X: Any,
+        y: Any,
+        weights: Any,
+        groups: Any = None,
+        numeric: bool = False,
+    ) -> Rows:
+        """Fit the encoder to new training rows."""
+        if not (self.takes_any_size or is_in_memory(X)):
+            raise ValueError(
+                f"{type(self).__name__} needs its rows in memory; the batch map, FuzzyCMeans and "
+                "the default networks also train on streamed files and on Dask."
+            )
+        source = open_source(X, y, weights, groups, numeric=numeric)
+        rows = Rows.survey(
+            source, self.scale, rng, self._centred, self._codes_categories, self.transforms
+        )
+        self.encoder_ = rows.encoder
+        self.n_features_in_ = len(rows.encoder.columns)
+        if rows.encoder.named:
+            self.feature_names_in_ = np.array(rows.encoder.columns, object)
+        return rows
+
+    def _rows(self, X: Any, y: Any = None, weights: Any = None, numeric: bool = False) -> Rows:
+        """More rows for a fitted model, read by its encoder."""
+        reader = partial(self.fitted_encoder().read, model=type(self).__name__)
+        source = open_source(X, y, weights, reader=reader, numeric=numeric)
+        return Rows(source, source.reduce(Summary.of, Summary.__add__, "Reading"), self.encoder_)
+
+    def fitted_encoder(self) -> Encoder:
+        """`encoder_`, or scikit-learn's `NotFittedError` before `fit`."""
+        if not hasattr(self, "encoder_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first.")
+        return self.encoder_
+
+    def map_rows(
+        self, X: Any, function: Callable[[np.ndarray], np.ndarray], cost: float, width: int = 0
+    ) -> Any:
+        """Run a function on X's encoded rows, block by block, on the model's threads.
+
+        Parameters
+        ----------
+        X : array, frame, stream or Dask collection of shape (rows, columns)
+        function : callable
+            From float32 features, of shape (some rows, features), to a result for each row.
+        cost : float
+            About how many multiply-adds a row takes, which sets the size of blocks.
+        width : int, default=0
+            About how many floats the function holds for a row.
+
+        Returns
+        -------
+        ndarray of shape (rows, ...)
+            A lazy Dask array where X is on Dask.
+
+        Examples
+        --------
+        >>> from kohonet import SelfOrganizingMap
+        >>> model = SelfOrganizingMap((1, 2), scale="standard").fit([[10.0], [30.0]])
+        >>> model.map_rows([[20.0], [40.0]], lambda features: features[:, 0], cost=1).tolist()
+        [0.0, 2.0]
+        """
+        encoder, name = self.fitted_encoder(), type(self).__name__
+        return map_rows(encoder, X, function, cost, width, name=name, n_jobs=self.n_jobs)
