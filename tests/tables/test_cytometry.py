@@ -57,6 +57,13 @@ def test_transformed_markers_are_untouched_though_the_spillover_is_still_there(w
     np.testing.assert_allclose(read_table(write(events, FLOW, spillover=SPILLOVER)), events, 1e-6)
 
 
+def test_raw_heights_and_widths_do_not_make_a_transformed_file_raw(write):
+    events = flow_events()[:, [3, 3, 3]]
+    events[:, 0] = np.arcsinh(events[:, 0] / 150)
+    read = read_table(write(events, {"PE-A": "CD4", "PE-H": "", "PE-W": ""}))
+    np.testing.assert_allclose(read, events, 1e-6)
+
+
 def test_what_flowjo_compensated_is_not_compensated_again(write):
     events = flow_events()[:, 1:]
     channels = {"FSC-A": "", "SSC-A": "", "Comp-FITC-A": "CD3", "Comp-PE-A": "CD19"}
@@ -72,6 +79,7 @@ def test_what_flowjo_compensated_is_not_compensated_again(write):
         (ion_counts(), ["CD3", "CD19"], {}, 5),
         (ion_counts(n_empty=5), [*"abcdefg"], {}, 5),
         (flow_events()[:, 3:], ["CD3", "CD19"], {}, 150),
+        (flow_events()[:, 3:] / 30, ["V1-A", "V2-A"], {"p1r": "1000", "p2r": "1000"}, 5),
         (flow_events()[:, 3:], ["B1-A", "B2-A"], {"p1r": "4194304", "p2r": "4194304"}, 3000),
     ],
 )

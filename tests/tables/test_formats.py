@@ -121,6 +121,7 @@ STEPS = "100.0 31.5 80 3\n100.5 12.5 -999.25 4\n"
         las("100.0\n31.5 80\n3\n100.5\n12.5 -999.25\n4\n", wrap="YES"),
         las("100.0 31.5 80 3\n# note\n\n100.5 12.5-999.250 4\n\x1a"),
         las(STEPS.replace(" ", ",")).replace("2.0 :", "3.0 :\nDLM. COMMA :"),
+        las(STEPS.replace("-999.25", "-1.#IND")).replace("~A", "~Core_Definition\nTOP.M :\n~A"),
         las(STEPS).replace("~Curve", "~curve").replace("~Well", "~Well\nbroken line"),
     ],
 )

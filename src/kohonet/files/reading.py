@@ -145,7 +145,8 @@ def _open(path: Path, options: ReadOptions) -> OpenedTable:
     if path.is_dir():
         source = _open_folder(path, options)
     else:
-        source = open_file(plain_file(unpacked(plain_file(path), options.sheet)), options)
+        # A zip may hold a file that is packed itself.
+        source = open_file(unpacked(unpacked(plain_file(path), options.sheet), None), options)
     if source.n_rows == 0:
         raise ValueError("The table has no rows.")
     source.options = options

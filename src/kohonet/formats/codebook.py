@@ -12,9 +12,27 @@ TOPOLOGIES = {"hexa": "hexagonal", "rect": "rectangular"}
 
 
 def read_codebook(path: str | PathLike[str]) -> SelfOrganizingMap:
-    """A map with the file's prototypes, which measures distances on unscaled columns.
+    """Read a SOM_PAK codebook as a map, which measures distances on unscaled columns.
 
-    `neuron_labels_` holds the words after each neuron's numbers.
+    Parameters
+    ----------
+    path : str or path
+        The codebook, usually named ``*.cod``.
+
+    Returns
+    -------
+    SelfOrganizingMap
+        Fitted, with the file's prototypes. ``neuron_labels_`` holds the words after each neuron's
+        numbers.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from kohonet import read_codebook
+    >>> _ = Path("map.cod").write_text("2 rect 2 1 bubble\\n0 0 low\\n5 5 high\\n")
+    >>> som = read_codebook("map.cod")
+    >>> som.neuron_labels_[som.predict([[4, 6]])[0]]
+    'high'
     """
     lines = [line.split() for line in Path(path).read_text("utf-8-sig", "replace").splitlines()]
     names = next((words[1:] for words in lines if words[:1] == ["#n"]), None)
@@ -38,10 +56,25 @@ def read_codebook(path: str | PathLike[str]) -> SelfOrganizingMap:
 
 
 def write_codebook(model: SelfOrganizingMap, path: str | PathLike[str]) -> None:
-    """Write the prototypes in the user's units.
+    """Write a map's prototypes, in the user's units, as a SOM_PAK codebook.
 
     The format has no place for scaling, weights, a metric or a torus. Its readers find the same
-    winners only for a Euclidean map with `scale=None`.
+    winners only for a Euclidean map with ``scale=None``.
+
+    Parameters
+    ----------
+    model : SelfOrganizingMap
+        A fitted map.
+    path : str or path
+        The file to write, usually named ``*.cod``.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from kohonet import SelfOrganizingMap, write_codebook
+    >>> write_codebook(SelfOrganizingMap.from_prototypes([[0, 0], [5, 5]], (1, 2)), "map.cod")
+    >>> Path("map.cod").read_text().splitlines()[1:]
+    ['0 0', '5 5']
     """
     if not isinstance(model, SelfOrganizingMap):
         raise ValueError("Only a self-organizing map can be written as a SOM_PAK codebook.")

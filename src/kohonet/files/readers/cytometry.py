@@ -25,7 +25,7 @@ from kohonet.tables import names
 from kohonet.tables.stream import FRAME_CELLS
 
 # An arcsinh is linear below its cofactor, which should span the instrument's noise.
-COUNTS_COFACTOR = 5  # ion counts, and the four decades of a logarithmic amplifier
+NARROW_COFACTOR = 5  # ion counts, and flow cytometers whose scale ends by 10,000
 FLOW_COFACTOR = 150  # the usual 18-bit range
 WIDE_FLOW_COFACTOR = 3000  # a range of 22 bits or more, as spectral cytometers have
 TRANSFORMED_MOST = 20  # logicle ends at 4.5, and the arcsinh of a 24-bit value at 17
@@ -69,10 +69,12 @@ class Fcs(OpenedTable):
     def _choose_scale(
         self, file: Any, events: np.ndarray, markers: list[int], options: ReadOptions
     ) -> None:
-        judged = np.nan_to_num(events[:: len(events) // _JUDGED_EVENTS + 1, markers])
-        if _are_raw(judged):
+        # Programs transform the channels that are analysed, and may leave the others raw.
+        analysed = [at for at in markers if self.columns[at] not in self.left_out] or markers
+        judged = np.nan_to_num(events[:: len(events) // _JUDGED_EVENTS + 1, analysed])
+        if file.data_type.upper() == "I" or _are_raw(judged):
             self.spilled, self.unmixing = _compensation(file)
-            self.cofactor = _cofactor(file, markers, judged)
+            self.cofactor = _cofactor(file, analysed, judged)
             self.transformed = [
                 at for at in markers if not _is_named(self.columns[at], options.linear)
             ]
@@ -114,6 +116,8 @@ def _read(path: Path) -> tuple[Any, np.ndarray]:
         # Many instruments write the data's end one byte too far; the count of events is the check.
         with warnings.catch_warnings(action="ignore"), path.open("rb") as stream:
             file = FlowData(stream, ignore_offset_error=True, nextdata_offset=0)
+            if file.events is None:
+                raise ValueError("its integers are not of 8, 16 or 32 bits")
             events = file.as_array()
     except (*damage, NotImplementedError) as error:
         raise ValueError(f"The FCS file is damaged, cut short or unusual ({error}).") from None
@@ -178,10 +182,11 @@ def _cofactor(file: Any, markers: Sequence[int], values: np.ndarray) -> int:
     if not is_mass and not any(map(_SCATTER.match, file.pnn_labels)):
         # An absent marker counts no ions, whereas a detector's noise spreads over tens of units.
         is_mass = (np.abs(values) <= 1).mean() > 0.1
-    if is_mass or any(channel["pne"][0] for channel in channels):
-        return COUNTS_COFACTOR
-    is_wide = np.median([channel["pnr"] for channel in channels]) >= 4e6
-    return WIDE_FLOW_COFACTOR if is_wide else FLOW_COFACTOR
+    scale_end = np.median([channel["pnr"] for channel in channels])
+    is_narrow = max(scale_end, np.quantile(values, 0.99)) <= 10_000
+    if is_mass or is_narrow or any(channel["pne"][0] for channel in channels):
+        return NARROW_COFACTOR
+    return WIDE_FLOW_COFACTOR if scale_end >= 4e6 else FLOW_COFACTOR
 
 
 def _compensation(file: Any) -> tuple[list[int], np.ndarray]:
@@ -193,7 +198,8 @@ def _compensation(file: Any) -> tuple[list[int], np.ndarray]:
     if not items or any(re.match(r"(FJ)?Comp-|<.*>$", name) for name in channels):  # FlowJo's work
         return nothing
     try:
-        width = int(size)
+        if len(items) == (width := int(size)):  # MACSQuant names the channels but gives no matrix
+            return nothing
         spill = np.array(items[width:], float).reshape(width, width)
         by_number = {str(at): name for at, name in enumerate(channels, 1)}
         spilling = [name if name in channels else by_number.get(name) for name in items[:width]]

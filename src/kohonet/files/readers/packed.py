@@ -1,18 +1,25 @@
-"""A table packed by bzip2, xz or zip. It is unpacked into a private temporary file."""
+"""A table packed by gzip, bzip2, xz or zip. It is unpacked into a private temporary file."""
 
 import bz2
+import gzip
 import lzma
 import re
 import zipfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from kohonet.files.guessing.text import first_bytes, scratch_file
 from kohonet.files.limits import check_unpacked
 from kohonet.files.readers.folders import holds_rows
 from kohonet.tables.names import listed
 
+_STREAMS: dict[bytes, Callable[[Path], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY&SY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
 _OFFICE_PARTS = {"[Content_Types].xml", "content.xml"}
 
 
@@ -20,9 +27,10 @@ def unpacked(path: Path, member: str | None) -> Path:
     """The file inside, or the same file if it is not packed. `member` chooses one of a zip's."""
     start = first_bytes(path, 10)
     try:
-        if re.match(rb"BZh\d1AY&SY|\xfd7zXZ", start):
-            with bz2.open(path) if start.startswith(b"B") else lzma.open(path) as stream:
-                return _copy(stream, path)
+        for signature, open_stream in _STREAMS.items():
+            if re.match(signature, start):
+                with open_stream(path) as stream:
+                    return _copy(stream, path)
         if start.startswith(b"PK\x03\x04"):
             with zipfile.ZipFile(path) as archive:
                 if _OFFICE_PARTS.isdisjoint(archive.namelist()):

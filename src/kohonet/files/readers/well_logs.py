@@ -1,23 +1,23 @@
 """LAS well logs. lasio reads the header; the rows are split here, so that a fault has its line."""
 
 import io
+import math
 import re
 import shlex
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import Any
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kohonet.files.guessing.cell_types import is_number
 from kohonet.files.guessing.text import TextFile
 from kohonet.files.opened import Loaded, table_of_text
 from kohonet.files.options import ReadOptions
 from kohonet.files.readers.units import conversions, remark_on_units
 from kohonet.tables import names
 
+_SECTIONS = {"~Version": "~v", "~Well": "~w", "~Curve": r"~(c\b|curve|log_definition)"}
 _DATA_SECTION = re.compile(r"(?i)~(a|log_data)")
 _RUN_ON = re.compile(r"(?<=\d)(?=-\d+\.)")  # a wide value fills its field: 12.5-999.25
 _POSITION = re.compile(r"(?i)(depth?(_\w+)?|md|tvd\w*|[xyz]_?loc|latitude|longitude)$")
@@ -40,7 +40,7 @@ def open_las(file: TextFile, options: ReadOptions) -> Loaded:
     body = takewhile(lambda line: line[1][0] != "~", lines)
     rows = dict(_steps(body, len(columns), settings))
     cells = table_of_text(rows.values(), columns)
-    curves = {name: _curve(cells[name], settings.get("NULL", "")) for name in columns}
+    curves = {name: _curve(cells[name], settings.get("NULL") or "-999.25") for name in columns}
 
     given = zip(columns, (curve.unit.strip() for curve in header.curves), strict=True)
     # Depth is no input, and is written back beside the answers as the file has it.
@@ -60,12 +60,19 @@ def open_las(file: TextFile, options: ReadOptions) -> Loaded:
 def _header(lines: Iterable[str]) -> Any:
     import lasio
 
-    # lasio knows a section only by a capital.
-    text = "\n".join(line[:2].upper() + line[2:] if line[0] == "~" else line for line in lines)
+    # lasio is given only the three sections that matter, under the titles that it knows best.
+    kept, title = [], None
+    for line in lines:
+        if line[0] == "~":
+            title = next(
+                (t for t, start in _SECTIONS.items() if re.match(start, line.lower())), None
+            )
+        if title:
+            kept.append(title if line[0] == "~" else line)
     try:
         # A skipped line does no harm: were it a curve's, the rows would be too wide.
         return lasio.read(
-            io.StringIO(text + "\n"),
+            io.StringIO("\n".join([*kept, ""])),
             ignore_data=True,
             ignore_header_errors=True,
             mnemonic_case="preserve",
@@ -97,17 +104,18 @@ def _steps(lines: Lines, width: int, settings: dict[str, str]) -> Iterator[tuple
 
 
 def _curve(cells: pa.ChunkedArray, null: str) -> pa.ChunkedArray:
-    """Numbers, less the file's NULL however it is spelled. A curve of words stays text."""
-    if not is_number(null):
-        null = "-999.25"
+    """Numbers, less the file's NULL however it is spelled. Windows wrote NaN as `-1.#IND`."""
     try:
         values = cells.cast(pa.float64())
     except pa.ArrowInvalid:
-        spellings = [cell for cell in pc.unique(cells).drop_null().to_pylist() if is_number(cell)]
-        nulls = [cell for cell in spellings if _value(cell) == _value(null)]
+        spellings = pc.unique(cells).drop_null().to_pylist()
+        nulls = [cell for cell in spellings if "1.#" in cell or _value(cell) == _value(null)]
         return pc.if_else(pc.is_in(cells, pa.array(nulls, pa.string())), None, cells)
     return pc.if_else(pc.equal(values, _value(null)), None, values)
 
 
 def _value(cell: str) -> float:
-    return pd.to_numeric(cell.replace(",", "."), errors="coerce")
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return math.nan
