@@ -127,7 +127,7 @@ def test_the_composite_layer_trains_on_from_its_start_and_may_be_a_grid():
 
 @pytest.mark.parametrize("algorithm", ["wta", "wtm"])
 def test_a_distributed_group_sees_only_its_class(algorithm):
-    X, y = blobs((40, 30, 2))
+    X, y = blobs((40, 30, 3))
     settings = {"reduction": 0.1, "algorithm": algorithm, "refine": False, "scale": None}
     model = DistributedKohonenClassifier(random_state=0, **settings).fit(X, y)
     labels, before = model.prototype_labels_, model.prototypes_

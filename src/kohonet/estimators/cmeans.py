@@ -11,7 +11,7 @@ from kohonet.estimators.settings import AUTO, NOT_NEGATIVE, between, whole
 from kohonet.layers.fuzzy import Membership
 from kohonet.layers.kohonen import Kohonen
 from kohonet.rows.sources import is_in_memory
-from kohonet.training.cmeans import centres_coincide, fuzzy_c_means
+from kohonet.training.cmeans import blend_centres, coinciding, fuzzy_c_means
 
 MOST_CLUSTERS = 2000
 ENCODED_CELLS = 64_000_000  # a larger array is encoded anew in each epoch, and never copied
@@ -41,8 +41,9 @@ class FuzzyCMeans(ClusterMixin, Estimator):
         "layer": "layer_",
         "loss_curve": "loss_curve_",
         "cluster_centers": "cluster_centers_",
-        "labels": "labels_",
+        "labels": "labels_",  # files of format 1 hold them
     }
+    _unsaved = ("labels_",)  # they tell of each training row
     _rules: ClassVar = {
         "n_clusters": whole(1, MOST_CLUSTERS),
         "fuzziness": AUTO | between(1, 100),
@@ -79,20 +80,24 @@ class FuzzyCMeans(ClusterMixin, Estimator):
                     f"n_samples={len(rows)} is too few rows for {self.n_clusters} clusters."
                 )
             held = is_in_memory(X) and len(rows) * rows.n_features <= ENCODED_CELLS
+            source = rows.all() if held else rows
+            fuzziness = None if isinstance(self.fuzziness, str) else self.fuzziness
             self.layer_, self.loss_curve_ = fuzzy_c_means(
-                rows.all() if held else rows,
-                self.n_clusters,
-                rng,
-                None if isinstance(self.fuzziness, str) else self.fuzziness,
-                self.max_epochs,
-                self.tol,
+                source, self.n_clusters, rng, fuzziness, self.max_epochs, self.tol
             )
+            mean_loss = self.loss_curve_[-1] / rows.summary.weight
+            if coinciding(self.layer_, mean_loss).any():
+                advice = "lower `fuzziness=` toward 1, or ask for fewer clusters"
+                warnings.warn(f"Some centres coincide; {advice}.", stacklevel=2)
+            if n_moved := blend_centres(self.layer_, source, mean_loss, rng):
+                warnings.warn(
+                    f"{n_moved} of the centres would have given one or two rows away, and became "
+                    "blends of the three nearest.",
+                    stacklevel=2,
+                )
             self.cluster_centers_ = rows.encoder.decode(self.layer_.centres)
             if is_in_memory(X):
                 self.labels_ = self.predict(X)
-            if centres_coincide(self.layer_, self.loss_curve_[-1] / rows.summary.weight):
-                advice = "lower fuzziness toward 1, or ask for fewer clusters"
-                warnings.warn(f"Some centres coincide; {advice}.", stacklevel=2)
         return self
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> np.ndarray:

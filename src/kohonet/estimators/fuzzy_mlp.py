@@ -11,6 +11,7 @@ from kohonet.layers.base import Chain
 from kohonet.layers.dense import Dense
 from kohonet.rows.rows import Rows
 from kohonet.rows.threads import blocks
+from kohonet.training.blending import column_bounds
 from kohonet.training.paper.fuzzy_sets import limit_to_range, place_fuzzy_sets
 
 PLACING_ROWS = 20_000
@@ -70,8 +71,9 @@ class FuzzyMLPClassifier(MLPClassifier):
         fill, batch = rows.encoder.fill(), rows.all()
         is_flag = np.append(rows.encoder.is_text, np.ones(len(fill.flagged), bool))
         sample = fill.forward(batch.sample(PLACING_ROWS, rng).features)
-        sets = place_fuzzy_sets(sample, is_flag, self.n_memberships)
-        fuzzifier = Chain([fill, limit_to_range(sample, is_flag), sets])
+        bounds = column_bounds(sample, rng)
+        sets = place_fuzzy_sets(sample, bounds, is_flag, self.n_memberships)
+        fuzzifier = Chain([fill, limit_to_range(bounds, is_flag), sets])
 
         # Memberships train best when centred and stretched; the first layer then absorbs both.
         batch = batch.labelled()

@@ -1,7 +1,7 @@
 """Keep training rows out of a model, which people send to others.
 
-A prototype that stands for one or two rows becomes a blend of three, and a column's extremes and
-quantiles become means of three values. Copies of a row count as one row.
+A prototype that stands for one or two rows becomes a blend of three, and a column's quantiles
+become means of three values. Copies of a row count as one row.
 """
 
 from dataclasses import dataclass
@@ -16,9 +16,11 @@ from kohonet.training.maps.starts import filled
 
 FEWEST_ROWS = 3
 NEARLY = 1 / 3  # of the distance to the second nearest row; anything nearer gives the first away
+CHANCE = 0.01  # among few features, any point is that near so often that the share must be less
 # Of the nearest row, and of the next two. Drawn at random, shares cannot be solved for the rows.
 LEAST_SHARES, MOST_SHARES = (0.38, 0.25, 0.25), (0.46, 0.33, 0.33)
-DRAWS = 8  # a blend of rows that lie in a line may fall on the middle one
+DRAWS = 8  # the farthest from its rows is taken: with rows in a line, one may fall on the middle
+OVERSHOOT = (1.5, 2.5)  # of a bound, in steps from the mean of the last three values to the last
 
 
 def distinct(rows: np.ndarray) -> np.ndarray:
@@ -28,7 +30,10 @@ def distinct(rows: np.ndarray) -> np.ndarray:
 
 
 def blended(
-    prototypes: np.ndarray, rows: np.ndarray, rng: np.random.Generator, of_cells: bool = True
+    prototypes: np.ndarray,
+    rows: np.ndarray,
+    rng: np.random.Generator,
+    of_cells: bool | np.ndarray = True,
 ) -> np.ndarray:
     """The prototypes, with a blend of the three nearest rows in place of any that gives rows away.
 
@@ -38,14 +43,23 @@ def blended(
     rows = rows[distinct(rows)]
     whole_rows = filled(rows)
     revealing = _nearly_on_a_row(prototypes, whole_rows)
-    if of_cells:
+    if np.any(of_cells):
         winners = Kohonen(prototypes).search(rows, exact=False).winners
-        revealing |= np.bincount(winners, minlength=len(prototypes)) < FEWEST_ROWS
+        revealing |= of_cells & (np.bincount(winners, minlength=len(prototypes)) < FEWEST_ROWS)
     prototypes = prototypes.copy()
     if revealing.any():
-        neighbours = _nearest(prototypes[revealing], whole_rows, FEWEST_ROWS)
-        prototypes[revealing] = _blend(whole_rows[neighbours], rng)
+        prototypes[revealing] = blends_near(prototypes[revealing], whole_rows, rng)
     return prototypes
+
+
+def blends_near(points: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """For each point, a blend of the three nearest of `rows`, which differ and have no gaps."""
+    neighbours = rows[_nearest(points, rows, FEWEST_ROWS)]
+    count, size = neighbours.shape[:2]
+    shares = rng.uniform(LEAST_SHARES[:size], MOST_SHARES[:size], (count, DRAWS, size))
+    draws = (shares / shares.sum(axis=2, keepdims=True)).astype(np.float32) @ neighbours
+    gaps = [np.linalg.norm(draws - neighbours[:, [row]], axis=2) for row in range(size)]
+    return draws[np.arange(count), np.min(gaps, axis=0).argmax(axis=1)]
 
 
 def rows_near(prototypes: np.ndarray, rows: Batch | Rows) -> np.ndarray:
@@ -62,10 +76,16 @@ def blended_order(rows: np.ndarray) -> np.ndarray:
     return ((ordered[:-2].astype(float) + ordered[1:-1] + ordered[2:]) / 3).astype(rows.dtype)
 
 
+def column_bounds(rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """(2, features): each column's least and most, or somewhat beyond one that few rows share."""
+    inner, outer = blended_order(rows)[[0, -1]], np.array([rows.min(axis=0), rows.max(axis=0)])
+    return (inner + (outer - inner) * rng.uniform(*OVERSHOOT, outer.shape)).astype(rows.dtype)
+
+
 def _nearly_on_a_row(prototypes: np.ndarray, rows: np.ndarray) -> np.ndarray:
     nearest, _, second = Kohonen(rows).search(prototypes, ranked=True)
     near, far = (np.linalg.norm(prototypes - rows[found], axis=1) for found in (nearest, second))
-    return near < NEARLY * far
+    return near < min(NEARLY, CHANCE ** (1 / rows.shape[1])) * far
 
 
 def _nearest(points: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
@@ -76,15 +96,6 @@ def _nearest(points: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
         some = distances.argpartition(count - 1, axis=1)[:, :count]
         found.append(np.take_along_axis(some, np.take_along_axis(distances, some, 1).argsort(), 1))
     return np.concatenate(found)
-
-
-def _blend(neighbours: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """For each (rows, features) of `neighbours`, the draw that lies farthest from all its rows."""
-    count, size = neighbours.shape[:2]
-    shares = rng.uniform(LEAST_SHARES[:size], MOST_SHARES[:size], (count, DRAWS, size))
-    draws = (shares / shares.sum(axis=2, keepdims=True)).astype(np.float32) @ neighbours
-    gaps = [np.linalg.norm(draws - neighbours[:, [row]], axis=2) for row in range(size)]
-    return draws[np.arange(count), np.min(gaps, axis=0).argmax(axis=1)]
 
 
 @dataclass

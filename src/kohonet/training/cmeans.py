@@ -3,13 +3,14 @@
 from functools import partial
 
 import numpy as np
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist
 
 from kohonet.kernels.cmeans import move
 from kohonet.layers.fuzzy import Membership
 from kohonet.layers.kohonen import Kohonen
 from kohonet.progress import track
 from kohonet.rows.rows import Batch, Rows
+from kohonet.training.blending import blended, rows_near
 from kohonet.training.maps.starts import filled
 
 START_ROWS, START_ROWS_A_CLUSTER = 500, 30
@@ -42,7 +43,7 @@ def fuzzy_c_means(
     elif fuzziness is None:
         for tried in FUZZINESSES:
             layer, losses = fuzzy_c_means(rows, n_clusters, rng, tried, max_epochs, tol)
-            if not centres_coincide(layer, losses[-1] / rows.weights.sum()):
+            if not coinciding(layer, losses[-1] / rows.weights.sum()).any():
                 break
         return layer, losses
     else:
@@ -59,9 +60,24 @@ def fuzzy_c_means(
     return layer, np.array(curve)
 
 
-def centres_coincide(layer: Membership, mean_loss: float) -> bool:
-    """Too much fuzziness draws centres into one point, the sooner the more features there are."""
-    return bool(pdist(layer.centres).min(initial=np.inf) <= 0.01 * np.sqrt(mean_loss))
+def coinciding(layer: Membership, mean_loss: float) -> np.ndarray:
+    """For each centre, whether another lies on it.
+
+    Too much fuzziness draws centres into one point, the sooner the more features there are.
+    """
+    return (cdist(layer.centres, layer.centres) <= 0.01 * np.sqrt(mean_loss)).sum(axis=1) > 1
+
+
+def blend_centres(
+    layer: Membership, rows: Batch | Rows, mean_loss: float, rng: np.random.Generator
+) -> int:
+    """Move centres that stand for one or two rows toward their neighbours. Return how many."""
+    sample = rows.sample(max(START_ROWS, START_ROWS_A_CLUSTER * layer.n_neurons), rng).features
+    if len(sample) < len(rows):
+        sample = np.vstack([sample, rows_near(layer.centres, rows)])
+    before, has_own_rows = layer.centres, ~coinciding(layer, mean_loss)
+    layer.centres = blended(before, sample, rng, of_cells=has_own_rows)
+    return int((layer.centres != before).any(axis=1).sum())
 
 
 def _epoch(layer: Membership, rows: Batch | Rows) -> tuple[float, float]:

@@ -1,6 +1,7 @@
 """Training a perceptron: the classic rule, with Gallant's pocket or with averaging."""
 
 import math
+import zlib
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -9,11 +10,14 @@ import numpy as np
 from kohonet.kernels.perceptron import LAGS, POCKET, WEIGHTS, present, shuffle
 from kohonet.kernels.simd.vectors import LANES, aligned_zeros
 from kohonet.layers.dense import Dense
+from kohonet.layers.outputs import cross_entropy
 from kohonet.progress import track
 from kohonet.rows.rows import Batch
+from kohonet.training.blending import blends_near, distinct
 
 TIE = 1e-12  # the first class's handicap: a threshold unit fires at exactly 0
 CALIBRATION_CELLS = 2000  # rows x classes
+SAME = 1e-4  # as a share of the largest feature: rounding, and no more
 
 
 @dataclass
@@ -71,7 +75,8 @@ def train_perceptron(
             if mistakes[-1]:
                 pocket.offer(state[POCKET])
             pocket.offer(state[WEIGHTS])
-        if not mistakes[-1]:
+        # Weights that needed blending must prove themselves in another epoch.
+        if not mistakes[-1] and not _blend_single_rows(state[WEIGHTS], batch):
             break
     if not np.isfinite(summed).all():
         raise ValueError("The training diverged; scale the columns.")
@@ -81,8 +86,30 @@ def train_perceptron(
     summed = learner.summed + summed[:, used] + latest * len(batch) * (max_epochs - len(mistakes))
     n_shown = learner.n_shown + len(batch) * int(max_epochs)
     kept = {"classic": latest, "pocket": pocket.weights[:, used], "averaged": summed / n_shown}
-    kept_now = kept[variant].astype(float)
-    return replace(learner, latest=latest, summed=summed, kept=kept_now, n_shown=n_shown), mistakes
+    answering = kept[variant].astype(float)
+    for weights in (latest, summed, answering):
+        _blend_single_rows(weights, batch)
+    return replace(learner, latest=latest, summed=summed, kept=answering, n_shown=n_shown), mistakes
+
+
+def _blend_single_rows(weights: np.ndarray, batch: Batch) -> bool:
+    """An output that erred on one row alone holds a multiple of it. Put a blend in its place.
+
+    A line of `weights` starts with the features and ends with the bias. True if any changed.
+    """
+    rows, changed = batch.features, False
+    for line in weights:
+        if not line[-1]:
+            continue
+        point = (line[: rows.shape[1]] / line[-1]).astype(np.float32)
+        telling = np.abs(point).argmax()  # one column rules out nearly all rows
+        suspects = rows[np.abs(rows[:, telling] - point[telling]) <= SAME * abs(point[telling])]
+        if (np.abs(suspects - point).max(axis=1) <= SAME * abs(point[telling])).any():
+            # Seeded by the row, so that a run without shuffling repeats.
+            rng = np.random.default_rng(zlib.crc32(point.tobytes()))
+            line[: len(point)] = line[-1] * blends_near(point[None], rows[distinct(rows)], rng)[0]
+            changed = True
+    return changed
 
 
 class _Pocket:
@@ -120,10 +147,11 @@ def calibrated_gain(learner: Learner, batch: Batch) -> float:
     scores -= scores.max(axis=0)
     # Platt's softened targets keep the gain finite on rows that a line separates.
     doubt = 1 / (len(sample) + 2)
-    own = (1 - doubt) * scores[sample.labels, np.arange(len(sample))] + doubt * scores.mean(axis=0)
+    own = np.arange(layer.n_neurons)[:, None] == sample.labels
+    shares = (1 - doubt) * own + doubt / layer.n_neurons
 
     def loss(gain: float) -> float:
-        return float(sample.weights @ (np.log(np.exp(gain * scores).sum(axis=0)) - gain * own))
+        return float(sample.weights @ cross_entropy(gain * scores, shares, axis=0)[0])
 
     gain = 2.0 ** round(math.log2(4 / max(-scores.mean(), 1e-6)))
     least, first = loss(gain), gain

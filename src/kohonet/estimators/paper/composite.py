@@ -6,7 +6,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from kohonet.estimators.paper.staged import PROTOTYPES, StagedClassifier, activation_for
+from kohonet.estimators.paper.staged import (
+    PROTOTYPES,
+    StagedClassifier,
+    activation_for,
+    train_blended,
+)
 from kohonet.estimators.settings import NONE, Rule, whole
 from kohonet.layers.base import Layer
 from kohonet.layers.grid import LONGEST_SIDE, Grid
@@ -58,7 +63,7 @@ class CompositeKohonenClassifier(StagedClassifier):
         start = composite_start(grid, train_small, self.n_maps, self.n_joined)
         # 2. From there, the network trains as the hybrid does.
         schedule = replace(self._schedule(grid), sigma_start=JOINED_SIGMA)
-        kohonen, self.kohonen_errors_, _ = train_kohonen(batch, start, grid, schedule, rng)
+        kohonen, self.kohonen_errors_, _ = train_blended(batch, start, grid, schedule, rng)
         front: list[Layer] = [kohonen, activation_for(kohonen, self.width, batch, rng)]
         return [*front, self._perceptron(front, batch, rng)]
 

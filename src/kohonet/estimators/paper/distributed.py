@@ -11,6 +11,8 @@ from kohonet.layers.activation import GroupMean
 from kohonet.layers.base import Layer
 from kohonet.layers.kohonen import Kohonen
 from kohonet.rows.rows import Batch
+from kohonet.training.blending import FEWEST_ROWS, blends_near, distinct
+from kohonet.training.maps.kohonen import Trained
 
 # By `refine`. Unless training sorts them out, a group's far neurons blur its mean.
 WIDTH_SHARES = {True: 1.0, False: 0.3}
@@ -42,7 +44,7 @@ class DistributedKohonenClassifier(StagedClassifier):
         self.prototype_labels_ = self.classes_[labels].repeat(sizes)
         # 2. Each group trains on its own class alone.
         groups = [
-            self._train_line(batch[batch.labels == label], int(size), rng)
+            self._train_group(batch, label, int(size), rng)
             for label, size in zip(labels, sizes, strict=True)
         ]
         kohonen = Kohonen(np.vstack([group.layer.prototypes for group in groups]))
@@ -51,6 +53,17 @@ class DistributedKohonenClassifier(StagedClassifier):
         activation = activation_for(kohonen, self.width, batch, rng, WIDTH_SHARES[self.refine])
         front = [kohonen, activation, GroupMean(sizes)]
         return [*front, self._perceptron(front, batch, rng)]
+
+    def _train_group(
+        self, batch: Batch, label: int, size: int, rng: np.random.Generator
+    ) -> Trained:
+        own = batch[batch.labels == label]
+        group = self._train_line(own, size, rng)
+        if len(distinct(own.features)) >= FEWEST_ROWS:
+            return group
+        # So small a class can hide only among the nearest rows of others.
+        rows = batch.features[distinct(batch.features)]
+        return group._replace(layer=Kohonen(blends_near(group.layer.prototypes, rows, rng)))
 
     def _group_sizes(
         self, counts: np.ndarray, batch: Batch, rng: np.random.Generator

@@ -9,7 +9,7 @@ from kohonet.estimators.paper.staged import PROTOTYPES, StagedClassifier
 from kohonet.estimators.settings import AUTO, between
 from kohonet.layers.base import Layer
 from kohonet.rows.rows import Batch
-from kohonet.training.cmeans import fuzzy_c_means
+from kohonet.training.cmeans import blend_centres, fuzzy_c_means
 
 # The Kohonen neurons only place a row for the clusters, which do the work of prototypes.
 MOST_AUTOMATIC_NEURONS = 48
@@ -47,7 +47,8 @@ class FuzzyKohonenClassifier(StagedClassifier):
         # 2. C-means trains on the vectors of distances to all its neurons.
         sample = batch.sample(CLUSTERED_ROWS, rng)
         distances = replace(sample, features=kohonen.forward(sample.features))
-        membership, _ = fuzzy_c_means(distances, n_clusters, rng, fuzziness, CLUSTERING_EPOCHS)
+        membership, losses = fuzzy_c_means(distances, n_clusters, rng, fuzziness, CLUSTERING_EPOCHS)
+        blend_centres(membership, distances, losses[-1] / distances.weights.sum(), rng)
         # 3. The perceptron trains on the memberships.
         front: list[Layer] = [kohonen, membership]
         return [*front, self._perceptron(front, batch, rng)]

@@ -14,6 +14,7 @@ from kohonet.layers.base import Chain, Layer
 from kohonet.layers.grid import LONGEST_SIDE, Grid
 from kohonet.layers.kohonen import Kohonen
 from kohonet.rows.rows import Batch, Rows
+from kohonet.training.blending import blended
 from kohonet.training.descent.backprop import Descent
 from kohonet.training.maps.kohonen import Trained, train_kohonen
 from kohonet.training.maps.schedule import Schedule
@@ -130,7 +131,7 @@ class StagedClassifier(PrototypeClassifier):
 
     def _train_line(self, batch: Batch, size: int, rng: np.random.Generator) -> Trained:
         line = Grid(1, size)
-        return train_kohonen(batch, self._start(batch, line, rng), line, self._schedule(line), rng)
+        return train_blended(batch, self._start(batch, line, rng), line, self._schedule(line), rng)
 
     def _perceptron(self, front: list[Layer], batch: Batch, rng: np.random.Generator) -> Layer:
         """Train a perceptron on the outputs of the frozen layers."""
@@ -158,6 +159,14 @@ class StagedClassifier(PrototypeClassifier):
             n_epochs = max(usual, FEWEST_EPOCHS, FEWEST_STEPS // n_steps)
         size = ceil(len(labelled) / n_steps)
         return Descent("adam", n_epochs, batch_size=size, patience=n_epochs + 1, anneal=True)
+
+
+def train_blended(
+    batch: Batch, start: Kohonen, grid: Grid, schedule: Schedule, rng: np.random.Generator
+) -> Trained:
+    """Train a Kohonen layer, and leave no neuron standing for one or two rows."""
+    trained = train_kohonen(batch, start, grid, schedule, rng)
+    return trained._replace(layer=Kohonen(blended(trained.layer.prototypes, batch.features, rng)))
 
 
 def activation_for(

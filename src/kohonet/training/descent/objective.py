@@ -10,6 +10,7 @@ import numpy as np
 from kohonet.kernels.descent import ANCHORS, GRADIENT, MEAN_SQUARE, STRENGTHS, VALUES, step
 from kohonet.kernels.simd.vectors import aligned_zeros
 from kohonet.layers.base import Chain, Layer, Sum
+from kohonet.layers.outputs import cross_entropy
 from kohonet.rows.rows import Batch
 
 # From the slope at a layer's outputs: the slope at its inputs, and its leaves' gradients.
@@ -89,14 +90,9 @@ class Objective:
 
 def _cross_entropy(scores: np.ndarray, batch: Batch) -> tuple[float, np.ndarray]:
     """The weighted sum over the rows, and its slope at the scores."""
-    own = np.arange(len(batch)), batch.labels
-    scores = scores - scores.max(axis=1, keepdims=True)
-    slope = np.exp(np.maximum(scores, -60))
-    totals = slope.sum(axis=1)
-    loss = (batch.weights * (np.log(totals) - scores[own])).sum(dtype=float)
-    slope *= (batch.weights / totals)[:, None]
-    slope[own] -= batch.weights
-    return float(loss), slope
+    shares = batch.labels == np.arange(scores.shape[1])[:, None]
+    losses, slope = cross_entropy(np.ascontiguousarray(scores.T), shares.astype(np.float32), axis=0)
+    return float(losses @ batch.weights.astype(float)), (slope * batch.weights).T
 
 
 def _traced(layer: Layer, inputs: np.ndarray, first: bool) -> tuple[np.ndarray, Pullback]:

@@ -14,6 +14,7 @@ from kohonet.layers.fuzzy import Membership
 from kohonet.layers.kohonen import Kohonen
 from kohonet.layers.linear import Linear
 from kohonet.rows.rows import Batch
+from kohonet.training.blending import blended
 from kohonet.training.descent.backprop import Descent
 from kohonet.training.descent.objective import Penalty
 from kohonet.training.maps.starts import leading_subspace
@@ -73,7 +74,8 @@ def refine(
         steps = replace(descent, max_epochs=n_epochs, learning_rate=RATE, anneal=anneal)
         losses = np.append(losses, train_head(front, head, labelled, steps, rng, penalties))
 
-    weights, prototypes = measured.metric * (damping / unit), measured.bounded() * unit
+    weights = measured.metric * (damping / unit)
+    prototypes = blended(measured.bounded() * unit, batch.features, rng, of_cells=False)
     return [Linear(weights), Kohonen(prototypes @ weights), *middle, head], prototypes, losses
 
 

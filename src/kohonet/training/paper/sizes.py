@@ -2,13 +2,9 @@
 
 import numpy as np
 
-from kohonet.layers.grid import Grid
-from kohonet.layers.kohonen import Kohonen
 from kohonet.rows.rows import Batch
 from kohonet.rows.splits import hold_out
-from kohonet.training.maps.kohonen import train_kohonen
-from kohonet.training.maps.schedule import Schedule
-from kohonet.training.maps.starts import sampled_start
+from kohonet.training.maps.kmeans import k_means
 
 MOST_PROTOTYPES = 512  # so that time grows no faster than the rows
 SEARCH_ROWS = 20_000
@@ -38,8 +34,7 @@ def choose_size(labelled: Batch, n_classes: int, density: float, rng: np.random.
 def _brier_scores(
     taught: Batch, held: Batch, size: int, n_classes: int, rng: np.random.Generator
 ) -> np.ndarray:
-    start = Kohonen(sampled_start(taught, size, rng))
-    kohonen = train_kohonen(taught, start, Grid(1, size), Schedule(4, 0, 0), rng).layer
+    kohonen = k_means(taught, size, 4, rng)
     won = np.full((size, n_classes), taught.weights.mean() / n_classes)  # a row's worth of doubt
     np.add.at(won, (kohonen.search(taught.features).winners, taught.labels), taught.weights)
     targets, winners = won / won.sum(axis=1, keepdims=True), kohonen.search(held.features).winners

@@ -4,6 +4,7 @@ import numpy as np
 
 from kohonet.layers.scaling import BrokenLines
 from kohonet.rows.rows import Batch
+from kohonet.training.blending import blended_order, column_bounds
 
 SAMPLE_ROWS, LEVELS, N_PIECES = 2000, 128, 16
 FARTHEST = 50  # deviations; a curve can fling an outlier that the sample missed
@@ -14,16 +15,19 @@ BENDING_COST = 0.25  # against a row's log-likelihood: a mild skew is often just
 def straighten(batch: Batch, unchanged: np.ndarray, rng: np.random.Generator) -> BrokenLines:
     """Each feature's likeliest Yeo-Johnson curve, as a broken line that keeps its mean and spread.
 
-    The line is level beyond the rows' range.
+    The line is level from a little beyond the rows' range.
     """
-    ordered = np.sort(batch.sample(SAMPLE_ROWS, rng).features, axis=0)
+    rows = batch.features
+    sample = batch.sample(SAMPLE_ROWS, rng).features
     places = (1 - np.cos(np.linspace(0, np.pi, N_PIECES + 1))) / 2  # closer in the tails
-    knots = ordered[np.round(places * (len(ordered) - 1)).astype(int)]
-    knots[0], knots[-1] = batch.features.min(axis=0), batch.features.max(axis=0)
+    blends = blended_order(sample)
+    knots = blends[np.round(places * (len(blends) - 1)).astype(int)]
+    extremes = rows[np.union1d(rows.argmin(axis=0), rows.argmax(axis=0))]
+    knots[[0, -1]] = column_bounds(np.vstack([sample, extremes]), rng)
     knots[0, unchanged], knots[1:, unchanged] = 0, 1
     levels = knots.astype(float)
 
-    ordered = ordered.astype(float)
+    ordered = np.sort(sample, axis=0).astype(float)
     bent = ~unchanged & (ordered[-1] > ordered[0])
     values = ordered[np.linspace(0, len(ordered) - 1, LEVELS).round().astype(int)][:, bent]
     mean, spread = ordered[:, bent].mean(axis=0), ordered[:, bent].std(axis=0)
@@ -36,8 +40,7 @@ def straighten(batch: Batch, unchanged: np.ndarray, rng: np.random.Generator) ->
     deviations = (at_knots - curved.mean(axis=0)) / curved.std(axis=0)
     levels[:, bent] = mean + spread * deviations.clip(-FARTHEST, FARTHEST)
 
-    slopes = np.diff(levels, axis=0) / np.maximum(np.diff(knots, axis=0), 1e-30)
-    return BrokenLines(knots, slopes.astype(np.float32), levels[0].astype(np.float32))
+    return BrokenLines.through(knots, levels)
 
 
 def _curve(values: np.ndarray, powers: np.ndarray) -> np.ndarray:
