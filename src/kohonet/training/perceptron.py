@@ -18,6 +18,7 @@ from kohonet.training.blending import blends_near, distinct
 TIE = 1e-12  # the first class's handicap: a threshold unit fires at exactly 0
 CALIBRATION_CELLS = 2000  # rows x classes
 SAME = 1e-4  # as a share of the largest feature: rounding, and no more
+CROWDED = 4  # among fewer features of whole numbers, as in a truth table, weights match by chance
 
 
 @dataclass
@@ -102,6 +103,8 @@ def _blend_single_rows(weights: np.ndarray, batch: Batch) -> bool:
         if not line[-1]:
             continue
         point = (line[: rows.shape[1]] / line[-1]).astype(np.float32)
+        if len(point) < CROWDED and not (point % 1).any():
+            continue
         telling = np.abs(point).argmax()  # one column rules out nearly all rows
         suspects = rows[np.abs(rows[:, telling] - point[telling]) <= SAME * abs(point[telling])]
         if (np.abs(suspects - point).max(axis=1) <= SAME * abs(point[telling])).any():

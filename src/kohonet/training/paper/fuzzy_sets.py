@@ -20,7 +20,9 @@ def place_fuzzy_sets(
     quantiles = np.quantile(blended_order(rows), np.linspace(TAIL, 1 - TAIL, n_sets), axis=0)
     for feature in range(rows.shape[1]):
         places = np.unique(quantiles[:, feature])
-        if len(places) == 1:
+        if len(values := np.unique(rows[:, feature])) <= n_sets:  # such as the marks of a scale
+            places = values
+        elif len(places) == 1:
             places = np.unique(bounds[:, feature])
         if is_flag[feature] or len(places) == 1:
             places, spacing = np.ones(1), np.full(1, 0.5)
