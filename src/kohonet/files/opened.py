@@ -2,21 +2,17 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from kohonet.files.guessing.cell_types import (
-    CellError,
-    Kind,
-    as_text,
-    is_number,
-    is_word,
-    read_column,
-)
+from kohonet.files.guessing.cell_types import CellError, as_text, is_number, is_word
+from kohonet.files.guessing.decimal_marks import FileMarks
+from kohonet.files.guessing.notation import read_column
+from kohonet.files.guessing.reader import ColumnReader, Kinds
 from kohonet.files.limits import check_shape
 from kohonet.files.options import ReadOptions
 from kohonet.progress import remark, track
@@ -25,7 +21,6 @@ from kohonet.tables.stream import TableStream
 
 _SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|mean|average|итого|всего|среднее):?")
 Result = TypeVar("Result")
-Kinds = Mapping[str, Kind | None]  # the columns wanted; None leaves a kind to be guessed
 
 
 class OpenedTable:
@@ -42,7 +37,9 @@ class OpenedTable:
     options: ReadOptions = ReadOptions()  # what the user said about the file
     is_sparse: bool = False  # whether a column that the file leaves out is all zeros
     is_large: bool = False  # whether it is better streamed than read whole
-    decimal: str | None = None
+    decimal: str | None = None  # the mark that the first rows prove, or that the user gave
+    usual_decimal: str | None = None  # the one that goes with the file's separator
+    are_marks_guessed: bool = False  # whether 7.500 might be seven thousand five hundred
     n_rows: int | None = None
     n_blocks: int = 1  # about how many full blocks the rows would make
 
@@ -61,23 +58,19 @@ class OpenedTable:
     def frame(
         self, cells: pa.Table, kinds: Kinds, rows: Sequence[int] | np.ndarray | None = None
     ) -> pd.DataFrame:
-        """The wanted columns of `cells`, which are these `rows` of the table, or all."""
+        """The wanted columns of `cells`, which are these `rows` of the table, or all.
 
-        def read(name: str) -> pa.ChunkedArray:
-            try:
-                return read_column(cells[name], kinds[name], self.decimal)
-            except CellError as error:
-                place = self.place(int(error.row if rows is None else rows[error.row]))
-                raise ValueError(f"{place}, column {name!r}: {error.problem}.") from None
-            except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
-                raise ValueError(
-                    f"The column {name!r} holds {cells[name].type}, not numbers or text; "
-                    "leave it out with --ignore."
-                ) from None
+        The first cells of a column settle its notation, and later blocks are read that way.
+        """
+        return self.reader.frame(
+            cells, kinds, lambda row: self.place(int(row if rows is None else rows[row]))
+        )
 
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            columns = list(pool.map(read, kinds))
-        return pa.table(columns, names=list(kinds)).to_pandas()
+    @cached_property
+    def reader(self) -> ColumnReader:
+        stated, usual = self.options.decimal, self.usual_decimal
+        marks = FileMarks(stated, self.decimal, usual, self.are_marks_guessed)
+        return ColumnReader(marks, self.options.missing)
 
     def pieces(self) -> list[Callable[[], pa.Table]]:
         """Readers of consecutive blocks, which other machines can run."""
@@ -170,7 +163,7 @@ def without_total(cells: pa.Table, decimal: str | None) -> pa.Table:
 
 def _sums_up(column: pa.ChunkedArray, decimal: str | None) -> bool:
     try:
-        values = read_column(column, "number", decimal).to_numpy().astype(float)
+        values = read_column(column, "number", FileMarks(decimal)).values.to_numpy().astype(float)
     except CellError:
         return False
     others = values[:-1][~np.isnan(values[:-1])]

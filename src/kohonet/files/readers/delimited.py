@@ -43,7 +43,8 @@ class Delimited(OpenedTable):
         if layout.first_row == len(head):
             raise ValueError("The table has a header but no rows.")
         self.columns, self.has_header = layout.columns, layout.has_header
-        self.decimal = layout.decimal
+        self.decimal, self.are_marks_guessed = layout.decimal, True
+        self.usual_decimal = {",": ".", ";": ","}.get(self.separator)
         self.skip = head[layout.first_row][0] - 1
 
         # pyarrow takes UTF-8 with the same number of single separators on every line.

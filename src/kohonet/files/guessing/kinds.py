@@ -1,0 +1,115 @@
+"""Whether a column that is met for the first time is meant as numbers or as text."""
+
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kohonet.files.guessing.cell_types import GLANCE, MISSING, all_of, count
+from kohonet.files.guessing.dress import CURRENCY, Dressed
+
+_FEW = 10  # distinct values, which may as well be categories
+_EXACT = 2**53  # a float holds every whole number below it
+
+
+def is_plainly_text(text: pa.ChunkedArray) -> bool:
+    """Whether its first cells spare us a look at the rest."""
+    text = text[:GLANCE]
+    is_lettered = pc.match_substring_regex(text, r"^\pL|\pL\d+\pL|^\d+[-/]\d+[-/]")
+    is_other = pc.match_substring_regex(text, rf"{MISSING}|^{CURRENCY} ?[-(]?\d")
+    return count(pc.and_not(is_lettered, is_other)) > max(1, 0.9 * len(text))
+
+
+def is_truth(text: pa.ChunkedArray) -> bool:
+    words = pc.ascii_lower(text.drop_null())
+    return len(words) > 0 and all_of(pc.is_in(words, pa.array(["true", "false"])))
+
+
+def are_codes(cells: pa.ChunkedArray, numbers: pa.ChunkedArray) -> bool:
+    """Whether these cells, read as numbers, would lose what tells them apart."""
+    if pa.types.is_integer(numbers.type):
+        padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 1))
+        if count(padded) and count(pc.match_substring_regex(cells.filter(padded), r"^0\d")):
+            return True
+        if not numbers.null_count:  # with gaps, pandas would turn them into floats
+            return False
+    sample = numbers.take(list(range(0, len(numbers), len(numbers) // 200 + 1)))
+    if count(pc.greater(pc.abs(sample.cast(pa.float64(), safe=False)), float(_EXACT))):
+        return _are_long_codes(cells.filter(numbers.is_valid()), numbers.drop_null())
+    return len(pc.unique(sample)) <= 100 and _are_sections(cells)
+
+
+def _are_long_codes(cells: pa.ChunkedArray, numbers: pa.ChunkedArray) -> bool:
+    """Unlike a quantity, a code of twenty digits has no rounder neighbours of nineteen."""
+    if not all_of(pc.match_substring_regex(cells, r"^\s*\d+\s*$")):
+        return False
+    floats = numbers.cast(pa.float64(), safe=False)
+    lengths = pc.min_max(pc.binary_length(cells)).as_py()
+    return lengths["min"] > 15 or len(pc.unique(floats)) < len(pc.unique(cells))
+
+
+def _are_sections(cells: pa.ChunkedArray) -> bool:
+    """1.1 and 1.10 are two things where no other number is written in two ways."""
+    if not count(pc.ends_with(cells, ".10")):
+        return False
+    written = set(pc.unique(cells).drop_null().to_pylist())
+    twins = {cell for cell in written if re.search(r"\.\d0$", cell) and cell[:-1] in written}
+    return bool(twins) and all(
+        cell.endswith(".10") or f"{cell[:-2]}{int(cell[-2]) - 1}9" in written for cell in twins
+    )
+
+
+def are_categories(text: pa.ChunkedArray, dressed: Dressed) -> bool:
+    """Whether the cells are a few names with digits in them, such as 2D and 3D, or 1, 2 and >2."""
+    units = {dress.unit for dress in dressed.counts} - {""}
+    is_named = len(units) > 1 or any(d.is_tagged or d.limit == ">" for d in dressed.counts)
+    is_bare = sum(n for d, n in dressed.counts.items() if not d.unit and not d.limit) > 0
+    if not (is_named or (units and not is_bare and sum(dressed.counts.values()) < _filled(text))):
+        return False
+    counts = pc.value_counts(text.drop_null())
+    if len(counts) > _FEW or count(pc.match_substring_regex(counts.field("values"), r"[.,]\d")):
+        return False
+    return not is_bare or sum(n for d, n in dressed.counts.items() if d.unit or d.limit) > 1
+
+
+def are_measurements(text: pa.ChunkedArray, dressed: Dressed) -> bool:
+    """Whether all cells are amounts, though in two or three units, such as 5 kg and 300 g."""
+    is_all_dressed = sum(dressed.counts.values()) == _filled(text)
+    units = {dress.unit for dress in dressed.counts} - {""}
+    if not is_all_dressed or not 1 < len(units) <= 3 or len(pc.unique(text)) < 2 * _FEW:
+        return False
+    is_tagged = any(dress.is_tagged for dress in dressed.counts)
+    return not is_tagged or bool(count(pc.match_substring_regex(text, r"[.,]\d")))
+
+
+def is_meant_as_numbers(text: pa.ChunkedArray, is_numeric: pa.ChunkedArray) -> bool:
+    """Tell measurements with strays among them from categories such as 2, 3, 4, `5more`."""
+    numbers, words = text.filter(is_numeric), text.filter(pc.invert(is_numeric))
+    if len(words) > 1 and len(pc.unique(numbers)) < 2:  # notes, and one mark for "none"
+        return False
+    if _are_sample_numbers(numbers, words):
+        return False
+    if len(words) <= max(1, 0.02 * len(numbers)) < len(numbers):
+        return True
+    if len(pc.unique(words)) == len(words) <= min(5, 0.1 * len(numbers)):  # no category recurs
+        return True
+    if len(pc.unique(text.drop_null())) < min(20, max(4, len(numbers) + len(words))):
+        return False
+    n_fractions = count(pc.match_substring_regex(numbers, "[.,]"))
+    return len(words) < (len(numbers) if len(pc.unique(words)) <= 5 else n_fractions)
+
+
+def _are_sample_numbers(numbers: pa.ChunkedArray, words: pa.ChunkedArray) -> bool:
+    """Whole numbers that hardly repeat, and either count up or stand beside names like STD1."""
+    if len(numbers) < 5 or not all_of(pc.match_substring_regex(numbers, r"^\d{1,18}$")):
+        return False
+    if len(pc.unique(numbers)) < 0.9 * len(numbers):
+        return False
+    serials = numbers.cast(pa.int64())
+    counts_up = count(pc.greater(serials[1:], serials[:-1])) >= 0.9 * (len(serials) - 1)
+    are_names = len(words) > 1 and all_of(pc.match_substring_regex(words, r"\pL.*\d|\d.*\pL"))
+    return counts_up or are_names
+
+
+def _filled(text: pa.ChunkedArray) -> int:
+    return len(text) - text.null_count

@@ -1,0 +1,122 @@
+"""From a table's cells to a frame, with each column read the same way in every block."""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kohonet.files.guessing import sentinels
+from kohonet.files.guessing.cell_types import CellError, Kind
+from kohonet.files.guessing.decimal_marks import FileMarks
+from kohonet.files.guessing.notation import Column, Notation, blanked, read_column, with_range
+from kohonet.progress import remark
+from kohonet.tables.names import listed
+
+Kinds = Mapping[str, Notation | Kind | None]  # the columns wanted; None leaves a kind to be guessed
+_MOST_PLACES = 10  # that one refusal spells out
+
+
+class ColumnReader:
+    """`missing` holds the user's marks of a missing value; without, they are guessed."""
+
+    def __init__(self, marks: FileMarks, missing: Sequence[str] | None) -> None:
+        self.marks, self.missing = marks, missing
+        self.notations: dict[str, Notation] = {}
+
+    def frame(self, cells: pa.Table, kinds: Kinds, place: Callable[[int], str]) -> pd.DataFrame:
+        """`place` tells where the user finds a row of these cells."""
+        wanted = {name: self._as_before(name, kind) for name, kind in kinds.items()}
+
+        def read(name: str) -> Column | CellError:
+            try:
+                return read_column(cells[name], wanted[name], self.marks, self.missing or ())
+            except CellError as error:
+                return error
+            except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+                problem = f"a cell holds {cells[name].type}, not a number or text; leave it out"
+                return CellError(0, problem)
+
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            results = dict(zip(kinds, pool.map(read, kinds), strict=True))
+            columns = {name: found for name, found in results.items() if isinstance(found, Column)}
+            if troubles := {
+                n: found for n, found in results.items() if isinstance(found, CellError)
+            }:
+                raise _refusal(troubles, place)
+            new = {
+                n: column for n, column in columns.items() if not isinstance(wanted[n], Notation)
+            }
+            columns |= self._settled(new, pool.map)
+        values = [column.values for column in columns.values()]
+        return pa.table(values, names=list(kinds)).to_pandas()
+
+    def _as_before(self, name: str, kind: Notation | Kind | None) -> Notation | Kind | None:
+        before = self.notations.get(name)
+        return before if before and kind in (None, before.kind) else kind
+
+    def _settled(self, columns: dict[str, Column], in_parallel: Any) -> dict[str, Column]:
+        """Columns that are met for the first time, less their sentinels. Notes how they read."""
+        numbers = {n: c.values for n, c in columns.items() if c.notation.kind == "number"}
+        ranges = dict(zip(numbers, in_parallel(_range, numbers.values()), strict=True))
+        if self.missing is None:
+            suspects = [numbers[n] for n in numbers if any(map(sentinels.may_be_mark, ranges[n]))]
+            found = in_parallel(
+                lambda values: sentinels.repeated_marks(values.to_numpy()), suspects
+            )
+            marks = {mark for some in found for mark in some}
+            n_marked = {}
+            for name, values in numbers.items() if marks else ():
+                own = sentinels.marks_outside(values.to_numpy(), marks)
+                notation, rest = replace(columns[name].notation, missing=own), blanked(values, own)
+                columns[name] = columns[name]._replace(values=rest, notation=notation)
+                ranges[name], n_marked[name] = _range(rest), rest.null_count - values.null_count
+            taken = " and ".join(f"{mark:.7g}" for mark in sorted(marks))
+            advice = "far outside the other values; `missing=[]` keeps them"
+            _remark_on(n_marked, f"Took {taken} for missing", advice)
+        for name, column in columns.items():
+            notation = column.notation
+            self.notations[name] = (
+                with_range(notation, *ranges[name]) if name in ranges else notation
+            )
+            if column.is_order_guessed:
+                remark(f"In {name!r}, took dates such as 03/04/2024 to have the {notation.order}.")
+        below = {name: column.n_below for name, column in columns.items()}
+        _remark_on(below, "Took a value such as <0.05 for half its limit")
+        above = {name: column.n_above for name, column in columns.items()}
+        _remark_on(above, "Took a value such as >100 for its limit")
+        return columns
+
+
+def _range(values: pa.ChunkedArray) -> tuple[float, float]:
+    ends = pc.min_max(values.cast(pa.float32()) if values.type == pa.float16() else values).as_py()
+    return (np.nan, np.nan) if ends["min"] is None else (float(ends["min"]), float(ends["max"]))
+
+
+def _remark_on(counts: Mapping[str, int], what: str, more: str = "") -> None:
+    if total := sum(counts.values()):
+        cells = "1 cell" if total == 1 else f"{total:,} cells"
+        where = listed((name for name in counts if counts[name]), 6)
+        remark(f"{what} in {cells} of {where}{', ' * bool(more)}{more}.")
+
+
+def _refusal(troubles: Mapping[str, CellError], place: Callable[[int], str]) -> ValueError:
+    """Every troubled column at once, so that one visit to the file mends it."""
+    names = list(troubles)
+    sentences = [
+        f"{place(troubles[name].row)}, column {name!r}: {troubles[name].problem}."
+        for name in names[:_MOST_PLACES]
+    ]
+    if rest := names[_MOST_PLACES:]:
+        sentences.append(f"There is such trouble in {listed(rest, 100)} too.")
+    if strays := [name for name in names if troubles[name].may_be_text]:
+        column = "the column" if len(strays) == 1 else "a column"
+        sentences.append(
+            "Mend such cells, name them as marks of a missing value with `missing=`, "
+            f"or read {column} as categories with `text=`."
+        )
+    return ValueError(" ".join(sentences))
