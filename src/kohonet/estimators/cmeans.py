@@ -6,8 +6,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import ClusterMixin
 
-from kohonet.estimators.base import Estimator
+from kohonet.estimators.estimator import Estimator
 from kohonet.estimators.settings import AUTO, NOT_NEGATIVE, between, whole
+from kohonet.estimators.shared_docs import with_shared_docs
 from kohonet.layers.fuzzy import Membership
 from kohonet.layers.kohonen import Kohonen
 from kohonet.rows.sources import is_in_memory
@@ -17,23 +18,45 @@ MOST_CLUSTERS = 2000
 ENCODED_CELLS = 64_000_000  # a larger array is encoded anew in each epoch, and never copied
 
 
+@with_shared_docs()
 class FuzzyCMeans(ClusterMixin, Estimator):
     """Clusters to which each row belongs by degrees.
 
     Parameters
     ----------
-    n_clusters : how many centres.
-    fuzziness : above 1. Near 1 it gives k-means; higher values share each row more evenly.
-        "auto" is 2, or less where that would make centres coincide.
-    tol : training ends when no coordinate of a centre moves by this share of a typical deviation.
+    n_clusters : int, default=8
+        How many centres, up to 2,000.
+    fuzziness : float or "auto", default="auto"
+        Above 1. Near 1 it gives k-means; higher values share each row more evenly. "auto" is 2,
+        or less where that would make centres coincide.
+    max_epochs : int, default=300
+        The most passes over the rows.
+    tol : float, default=1e-4
+        Training ends when no coordinate of a centre moves by this share of a typical deviation.
+    <scaling>
+    <running>
 
     Attributes
     ----------
-    cluster_centers_ : (clusters, features), in the user's units.
-    fuzziness_ : the setting in force.
-    labels_ : each training row's nearest centre, if the rows were in memory.
-    loss_curve_ : each epoch's weighted sum of membership^fuzziness x squared distance.
-    n_epochs_ : the epochs run.
+    cluster_centers_ : ndarray of shape (clusters, features)
+        In the table's units.
+    fuzziness_ : float
+        The setting in force.
+    labels_ : ndarray of shape (rows,)
+        Each training row's nearest centre, if the rows were in memory. It is not saved.
+    loss_curve_ : ndarray of shape (epochs,)
+        The weighted sum of membership^fuzziness x squared distance.
+    n_epochs_ : int
+        The epochs run.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from kohonet import FuzzyCMeans
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = FuzzyCMeans(3, random_state=0).fit(X)
+    >>> sorted(model.cluster_centers_[:, 2].round().tolist())  # petal lengths
+    [1.0, 4.0, 5.0]
     """
 
     takes_any_size = True
@@ -58,6 +81,7 @@ class FuzzyCMeans(ClusterMixin, Estimator):
         max_epochs: int = 300,
         tol: float = 1e-4,
         scale: str | None = "standard",
+        transforms: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -67,12 +91,31 @@ class FuzzyCMeans(ClusterMixin, Estimator):
         self.max_epochs = max_epochs
         self.tol = tol
         self.scale = scale
+        self.transforms = transforms
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Train on a table, with text and empty cells as they are. `y` is ignored."""
+        """Train on a table, with text and empty cells as they are.
+
+        Parameters
+        ----------
+        X : array, frame, stream or Dask collection of shape (rows, columns)
+        y : ignored
+        sample_weight : array of shape (rows,) or the name of a column, optional
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from kohonet import FuzzyCMeans
+        >>> X = [[1], [2], [4], [21], [22], [24]]
+        >>> FuzzyCMeans(2).fit(X).cluster_centers_.shape
+        (2, 1)
+        """
         with self._fitting() as rng:
             rows = self._survey(rng, X, None, sample_weight)
             if len(rows) < self.n_clusters:
@@ -101,6 +144,26 @@ class FuzzyCMeans(ClusterMixin, Estimator):
         return self
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> np.ndarray:
+        """Train on a table, and give each row's nearest centre.
+
+        Parameters
+        ----------
+        X : array, frame, stream or Dask collection of shape (rows, columns)
+        y : ignored
+        sample_weight : array of shape (rows,) or the name of a column, optional
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+
+        Examples
+        --------
+        >>> from kohonet import FuzzyCMeans
+        >>> X = [[1], [2], [4], [21], [22], [24]]
+        >>> clusters = FuzzyCMeans(2).fit_predict(X)
+        >>> (clusters == clusters[0]).tolist()
+        [True, True, True, False, False, False]
+        """
         self.fit(X, sample_weight=sample_weight)
         return self.labels_ if is_in_memory(X) else self.predict(X)
 
@@ -113,12 +176,46 @@ class FuzzyCMeans(ClusterMixin, Estimator):
         return len(self.loss_curve_)
 
     def predict(self, X: Any) -> np.ndarray:
-        """Each row's nearest centre."""
+        """Each row's nearest centre.
+
+        Parameters
+        ----------
+        X : array, frame, stream or Dask collection of shape (rows, columns)
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+
+        Examples
+        --------
+        >>> from kohonet import FuzzyCMeans
+        >>> X = [[1], [2], [4], [21], [22], [24]]
+        >>> model = FuzzyCMeans(2).fit(X)
+        >>> model.cluster_centers_[model.predict([[19]])].round().tolist()
+        [[22.0]]
+        """
         layer = Kohonen(self._layer().centres)
         return self.map_rows(X, lambda rows: layer.search(rows).winners, layer.cost)
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Each row's membership in each cluster."""
+        """Each row's membership in each cluster.
+
+        Parameters
+        ----------
+        X : array, frame, stream or Dask collection of shape (rows, columns)
+
+        Returns
+        -------
+        ndarray of shape (rows, clusters)
+            Each row sums to 1.
+
+        Examples
+        --------
+        >>> from kohonet import FuzzyCMeans
+        >>> X = [[1], [2], [4], [21], [22], [24]]
+        >>> FuzzyCMeans(2).fit(X).predict_proba([[12.3]]).round(1).tolist()
+        [[0.5, 0.5]]
+        """
         layer = self._layer()
 
         def memberships(rows: np.ndarray) -> np.ndarray:

@@ -5,8 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kohonet.estimators.mlp import MLPClassifier
+from kohonet.estimators.mlp import PARAMETERS, MLPClassifier
 from kohonet.estimators.settings import whole
+from kohonet.estimators.shared_docs import with_shared_docs
 from kohonet.layers.base import Chain
 from kohonet.layers.dense import Dense
 from kohonet.rows.rows import Rows
@@ -18,14 +19,26 @@ PLACING_ROWS = 20_000
 STRETCH = 2.0  # of a number's memberships, which vary less than a scaled column
 
 
+@with_shared_docs(perceptron=PARAMETERS)
 class FuzzyMLPClassifier(MLPClassifier):
     """An MLP that reads each number as its degrees of membership in sets such as low and high.
 
     Parameters
     ----------
-    n_memberships : the Gaussian functions of each number column. A category has one.
+    n_memberships : int, default=3
+        The Gaussian functions of each number column. A category has one.
+    alpha : float, default=3.0
+        The L2 penalty, set against the sum of the rows' losses. More inputs need a higher one.
+    <perceptron>
 
-    The others, and the attributes, are `MLPClassifier`'s. More inputs need a higher `alpha`.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from kohonet import FuzzyMLPClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = FuzzyMLPClassifier((8,), random_state=0).fit(X[::2], y[::2])
+    >>> model.n_neurons_  # 4 x 3 membership functions, 8 hidden units and 3 outputs
+    23
     """
 
     _rules: ClassVar = {**MLPClassifier._rules, "n_memberships": whole(2, 100)}
@@ -44,6 +57,7 @@ class FuzzyMLPClassifier(MLPClassifier):
         validation_fraction: float = 0.1,
         patience: int = 10,
         scale: str | None = "standard",
+        transforms: Any = None,
         class_weight: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -60,6 +74,7 @@ class FuzzyMLPClassifier(MLPClassifier):
             validation_fraction=validation_fraction,
             patience=patience,
             scale=scale,
+            transforms=transforms,
             class_weight=class_weight,
             random_state=random_state,
             n_jobs=n_jobs,

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kohonet.estimators.base import Classifier
+from kohonet.estimators.classifier import Classifier
 from kohonet.estimators.settings import (
     AUTO,
     FLAG,
@@ -18,6 +18,7 @@ from kohonet.estimators.settings import (
     one_of,
     whole,
 )
+from kohonet.estimators.shared_docs import with_shared_docs
 from kohonet.layers.base import Chain, Layer
 from kohonet.rows.rows import Batch, Rows
 from kohonet.training.descent.backprop import Descent, backpropagate, dense_layers, weight_decay
@@ -31,25 +32,55 @@ LAYER_SIZES = NEURONS | Rule(
     "a tuple of them",
 )
 
+PARAMETERS = """
+    hidden_layer_sizes : tuple of int, default=(100,)
+        The neurons of each hidden layer; () is logistic regression.
+    solver : {"adam", "sgd", "lbfgs"}, default="adam"
+        "sgd" is steepest descent. An iteration of "lbfgs" counts as an epoch.
+    max_epochs : int, default=200
+        The most passes over the rows.
+    learning_rate : float or "auto", default="auto"
+        The first rate, which falls in a line to nothing. "auto" is 0.01, or 0.3 for "sgd".
+    batch_size : int, default=200
+        The rows of one step.
+    early_stopping : bool, default=False
+        Whether to hold rows out, stop when their loss no longer falls, and keep the weights that
+        were best for them.
+    validation_fraction : float, default=0.1
+        The share of each class that early stopping holds out, in whole groups.
+    patience : int, default=10
+        The epochs in which the watched loss must fall.
+    <scaling>
+    <class_weight>
+    <running>
 
+    Attributes
+    ----------
+    loss_curve_ : ndarray of shape (epochs,)
+        The mean cross-entropy on the training rows, with the penalty.
+    n_epochs_ : int
+        The epochs run.
+    """
+
+
+@with_shared_docs(perceptron=PARAMETERS)
 class MLPClassifier(Classifier):
     """Layers of rectified units and a softmax, trained by backpropagation.
 
     Parameters
     ----------
-    hidden_layer_sizes : the neurons of each hidden layer; () is logistic regression.
-    solver : "adam", "sgd" (steepest descent) or "lbfgs", whose iterations count as epochs.
-    learning_rate : the first rate, which falls in a line to nothing. "auto" is 0.01 for "adam"
-        and 0.3 for "sgd".
-    batch_size : the rows of one step.
-    alpha : the L2 penalty, set against the sum of the rows' losses.
-    early_stopping : hold out `validation_fraction` of each class, in whole groups; stop when
-        their loss has not fallen for `patience` epochs; keep the weights that were best for them.
+    alpha : float, default=0.3
+        The L2 penalty, set against the sum of the rows' losses.
+    <perceptron>
 
-    Attributes
-    ----------
-    loss_curve_ : each epoch's mean cross-entropy on the training rows, with the penalty.
-    n_epochs_ : the epochs run.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from kohonet import MLPClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = MLPClassifier((8,), random_state=0).fit(X[::2], y[::2])
+    >>> model.n_neurons_, bool(model.score(X[1::2], y[1::2]) > 0.9)
+    (11, True)
     """
 
     _state: ClassVar = {"loss_curve": "loss_curve_"}
@@ -77,6 +108,7 @@ class MLPClassifier(Classifier):
         validation_fraction: float = 0.1,
         patience: int = 10,
         scale: str | None = "standard",
+        transforms: Any = None,
         class_weight: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -92,6 +124,7 @@ class MLPClassifier(Classifier):
         self.validation_fraction = validation_fraction
         self.patience = patience
         self.scale = scale
+        self.transforms = transforms
         self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs

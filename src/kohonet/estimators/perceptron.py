@@ -5,8 +5,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from kohonet.estimators.base import Classifier
+from kohonet.estimators.classifier import WEIGHTLESS_SCORE, Classifier
 from kohonet.estimators.settings import FLAG, POSITIVE, one_of
+from kohonet.estimators.shared_docs import with_shared_docs
 from kohonet.layers.base import Chain
 from kohonet.rows.rows import Rows
 from kohonet.rows.sources import is_in_memory
@@ -14,22 +15,44 @@ from kohonet.tables.names import listed
 from kohonet.training.perceptron import Learner, calibrated_gain, class_scores, train_perceptron
 
 
+@with_shared_docs()
 class Perceptron(Classifier):
     """A linear classifier that learns from its mistakes, one row at a time.
 
     Parameters
     ----------
-    variant : which weights answer. "classic": the last. "pocket": those that erred least on the
-        training rows. "averaged": the mean over all steps, usually the best on new rows.
-    learning_rate : multiplies each update. From a start at zero it only scales the weights.
-    max_epochs : training also ends after an epoch with no mistake.
-    shuffle : whether each epoch meets the rows in a new order.
+    variant : {"pocket", "classic", "averaged"}, default="pocket"
+        Which weights answer: those that erred least on the training rows, the last, or the mean
+        over all steps, which is usually the best on new rows.
+    learning_rate : float, default=0.01
+        Multiplies each update. From a start at zero it only scales the weights.
+    max_epochs : int, default=50
+        Training also ends after an epoch with no mistake.
+    shuffle : bool, default=True
+        Whether each epoch meets the rows in a new order.
+    <scaling>
+    <class_weight>
+    <running>
 
     Attributes
     ----------
-    coef_, intercept_ : in the user's units; a row a class, or one row for two classes.
-    mistakes_ : how many rows each epoch got wrong.
-    n_epochs_ : the epochs run.
+    coef_ : ndarray of shape (classes, features)
+        In the table's units. Two classes share one row.
+    intercept_ : ndarray of shape (classes,)
+        Likewise.
+    mistakes_ : ndarray of shape (epochs,)
+        How many rows each epoch got wrong.
+    n_epochs_ : int
+        The epochs run.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from kohonet import Perceptron
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = Perceptron(variant="classic", shuffle=False, scale=None)
+    >>> model.fit(X[:100, [0, 2]], y[:100]).mistakes_.tolist()
+    [2, 2, 3, 2, 1, 0]
     """
 
     _state: ClassVar = {
@@ -53,6 +76,7 @@ class Perceptron(Classifier):
         max_epochs: int = 50,
         shuffle: bool = True,
         scale: str | None = "standard",
+        transforms: Any = None,
         class_weight: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -63,6 +87,7 @@ class Perceptron(Classifier):
         self.max_epochs = max_epochs
         self.shuffle = shuffle
         self.scale = scale
+        self.transforms = transforms
         self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -90,7 +115,26 @@ class Perceptron(Classifier):
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """One epoch over a chunk of rows. The first sets the scaling and the categories.
 
-        The first call also needs `classes`, every label to come, unless its rows hold them all.
+        Parameters
+        ----------
+        X : array or frame of shape (rows, columns)
+        y : array of shape (rows,) or the name of a column
+        classes : array of shape (classes,), optional
+            Every label to come. The first call needs it, unless its rows hold them all.
+        sample_weight : array of shape (rows,) or the name of a column, optional
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> from kohonet import Perceptron
+        >>> X, y = load_iris(return_X_y=True)
+        >>> model = Perceptron().partial_fit(X[::2], y[::2]).partial_fit(X[1::2], y[1::2])
+        >>> model.n_epochs_
+        2
         """
         if not is_in_memory(X):
             raise ValueError("partial_fit takes a chunk of rows that is in memory.")
@@ -110,11 +154,42 @@ class Perceptron(Classifier):
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """`X @ coef_.T + intercept_`; for two classes, one number a row."""
+        """The scores `X @ coef_.T + intercept_`, of which the highest answers.
+
+        Parameters
+        ----------
+        X : array, frame, stream or Dask collection of shape (rows, columns)
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+            For two classes, (rows,): from 0 up, the answer is the second.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> from kohonet import Perceptron
+        >>> X, y = load_iris(return_X_y=True)
+        >>> model = Perceptron(random_state=0).fit(X[:100], y[:100])
+        >>> (model.decision_function(X[[0, 99]]) >= 0).tolist()
+        [False, True]
+        """
         network = self.fitted_network()
         scores = self.map_rows(X, network.forward, network.n_weights, network.width)
         scores = scores.astype(float) * (self.learner_["unit"] / self.gain_)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def _admit(self, every_class: np.ndarray) -> None:
+        """Give each such class an output of its own, so that `coef_` and `partial_fit` know it."""
+        is_own, learner = np.isin(every_class, self.classes_), self.learner_
+        for name in ("latest", "summed", "kept"):
+            own = learner[name] if len(learner[name]) > 1 else learner[name] * [[0], [1]]
+            learner[name] = np.tile(own.mean(axis=0), (len(every_class), 1))
+            learner[name][is_own] = own
+        learner["kept"][~is_own, -1] += WEIGHTLESS_SCORE / self.gain_
+        self.classes_ = every_class
+        self._express(learner["kept"] * learner["unit"])
+        self.network_ = Chain([self.encoder_.fill(), class_scores(Learner(**learner), self.gain_)])
 
     def _declare(self, declared: Any, present: np.ndarray) -> None:
         declared = None if declared is None else np.unique(declared)
@@ -159,7 +234,7 @@ class Perceptron(Classifier):
         return Chain([fill, class_scores(learner, self.gain_)])
 
     def _express(self, weights: np.ndarray) -> None:
-        """Set the coefficients. Ranks are no straight line: theirs is the slope past the median."""
+        """Set the coefficients. On a curved scale, a column's is the slope past its middle."""
         n_features = len(self.encoder_.means)
         ends = np.repeat([[0.0], [1.0]], n_features, axis=1)
         origin, one = np.nan_to_num(self.encoder_.decode(ends))

@@ -25,7 +25,7 @@ from kohonet.formats.migrations import FORMAT_VERSION, upgraded
 from kohonet.stored import BY_KIND, BY_TAG, Declaration
 
 if TYPE_CHECKING:
-    from kohonet.estimators.base import Estimator
+    from kohonet.estimators.estimator import Estimator
 
 MODELS = {
     "map": "SelfOrganizingMap",

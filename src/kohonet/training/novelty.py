@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from kohonet.layers.encoder import UNLISTED, Encoder
+from kohonet.layers.encoder import Encoder
 from kohonet.layers.kohonen import Kohonen
 from kohonet.layers.novelty import Novelty
 from kohonet.rows.rows import Batch, Rows
 from kohonet.rows.splits import deal_folds
 from kohonet.rows.summary import Summary
+from kohonet.tables.categories import UNLISTED
 from kohonet.training.blending import FEWEST_ROWS, blended, blended_order, distinct
 from kohonet.training.maps.kmeans import k_means
 

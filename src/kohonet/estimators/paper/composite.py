@@ -10,6 +10,7 @@ from kohonet.estimators.paper.staged import (
     PROTOTYPES,
     StagedClassifier,
     activation_for,
+    network_docs,
     train_blended,
 )
 from kohonet.estimators.settings import NONE, Rule, whole
@@ -30,15 +31,31 @@ SHAPE = Rule(
 )
 
 
+@network_docs
 @dataclass(repr=False, eq=False, kw_only=True)
 class CompositeKohonenClassifier(StagedClassifier):
     """The hybrid network, whose Kohonen layer starts as the best of several small maps, joined.
 
-    It takes the parameters of `StagedClassifier`, and:
+    Parameters
+    ----------
+    <staged>
+    shape : tuple of two ints, optional
+        The rows and columns of a rectangular grid, in place of a line of `n_prototypes`.
+    n_maps : int, default=5
+        How many small maps train.
+    n_joined : int, default=2
+        How many of them are kept.
+    <width>
+    <fitted>
 
-    shape : (rows, columns) for a rectangular grid, in place of a line of `n_prototypes`.
-    n_maps, n_joined : how many small maps train, and how many of them are kept.
-    width : the activation's sigma, a distance between scaled rows; "auto" finds it from them.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from kohonet import CompositeKohonenClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = CompositeKohonenClassifier(shape=(2, 4), random_state=0).fit(X[::2], y[::2])
+    >>> model.prototypes_.shape, bool(model.score(X[1::2], y[1::2]) > 0.9)
+    ((8, 4), True)
     """
 
     shape: tuple[int, int] | None = None

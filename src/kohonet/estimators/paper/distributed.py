@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from kohonet.estimators.paper.staged import StagedClassifier, activation_for
+from kohonet.estimators.paper.staged import StagedClassifier, activation_for, network_docs
 from kohonet.estimators.settings import NONE, between
 from kohonet.layers.activation import GroupMean
 from kohonet.layers.base import Layer
@@ -18,17 +18,30 @@ from kohonet.training.maps.kohonen import Trained
 WIDTH_SHARES = {True: 1.0, False: 0.3}
 
 
+@network_docs
 @dataclass(repr=False, eq=False, kw_only=True)
 class DistributedKohonenClassifier(StagedClassifier):
     """A group of Kohonen neurons for each class, each group's mean activation, and a perceptron.
 
-    It takes the parameters of `StagedClassifier`, and:
+    Parameters
+    ----------
+    <staged>
+    reduction : float, optional
+        A class of S rows gets `reduction * S` neurons, at least one. Without it, each class gets
+        one of the `n_prototypes`, and the rest go by the square roots of the classes' sizes.
+    <width>
+    <fitted>
+    prototype_labels_ : ndarray of shape (prototypes,)
+        Each prototype's class.
 
-    reduction : a class of S rows gets `reduction * S` neurons, at least one. With None, each class
-        gets one of the `n_prototypes`, and the rest go by the square roots of the classes' sizes.
-    width : the activation's sigma, a distance between scaled rows; "auto" finds it from them.
-
-    `prototype_labels_` holds each prototype's class.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from kohonet import DistributedKohonenClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = DistributedKohonenClassifier(reduction=0.04, random_state=0).fit(X, y)
+    >>> model.prototype_labels_.tolist()
+    [0, 0, 1, 1, 2, 2]
     """
 
     reduction: float | None = None

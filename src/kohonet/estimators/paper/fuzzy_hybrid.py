@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from kohonet.estimators.paper.staged import PROTOTYPES, StagedClassifier
+from kohonet.estimators.paper.staged import PROTOTYPES, StagedClassifier, network_docs
 from kohonet.estimators.settings import AUTO, between
 from kohonet.layers.base import Layer
 from kohonet.rows.rows import Batch
@@ -16,15 +16,29 @@ MOST_AUTOMATIC_NEURONS = 48
 CLUSTERED_ROWS, CLUSTERING_EPOCHS = 10_000, 30
 
 
+@network_docs
 @dataclass(repr=False, eq=False, kw_only=True)
 class FuzzyKohonenClassifier(StagedClassifier):
     """Distances to Kohonen neurons, that vector's memberships in fuzzy clusters, and a perceptron.
 
-    It takes the parameters of `StagedClassifier`, and:
+    Parameters
+    ----------
+    <staged>
+    n_clusters : int or "auto", default="auto"
+        The centres of C-means; "auto" is `n_prototypes`, or the size chosen for it.
+    fuzziness : float or "auto", default="auto"
+        The exponent m of C-means; nearer to 1, memberships are crisper. "auto" is 1.5, and less
+        from eight classes on, which fuzzier clusters would blur together.
+    <fitted>
 
-    n_clusters : the centres of C-means; "auto" is `n_prototypes`, or the size chosen for it.
-    fuzziness : the exponent m of C-means; nearer to 1, memberships are crisper. "auto" is 1.5,
-        and less from eight classes on, which fuzzier clusters would blur together.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from kohonet import FuzzyKohonenClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = FuzzyKohonenClassifier(6, n_clusters=5, random_state=0).fit(X, y)
+    >>> model.n_neurons_  # 6 prototypes, 5 centres, 3 hidden units and 3 outputs
+    17
     """
 
     n_clusters: int | str = "auto"

@@ -4,18 +4,30 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kohonet.estimators.paper.staged import StagedClassifier, activation_for
+from kohonet.estimators.paper.staged import StagedClassifier, activation_for, network_docs
 from kohonet.layers.base import Layer
 from kohonet.rows.rows import Batch
 
 
+@network_docs
 @dataclass(repr=False, eq=False, kw_only=True)
 class HybridKohonenClassifier(StagedClassifier):
     """A line of Kohonen neurons, their activations, and a perceptron.
 
-    It takes the parameters of `StagedClassifier`, and:
+    Parameters
+    ----------
+    <staged>
+    <width>
+    <fitted>
 
-    width : the activation's sigma, a distance between scaled rows; "auto" finds it from them.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from kohonet import HybridKohonenClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = HybridKohonenClassifier(6, random_state=0).fit(X[::2], y[::2])
+    >>> model.prototypes_.shape, bool(model.score(X[1::2], y[1::2]) > 0.9)
+    ((6, 4), True)
     """
 
     width: float | str = "auto"

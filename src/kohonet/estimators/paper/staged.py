@@ -6,9 +6,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kohonet.estimators.base import PrototypeClassifier
+from kohonet.estimators.classifier import PrototypeClassifier
 from kohonet.estimators.mlp import LAYER_SIZES
 from kohonet.estimators.settings import AUTO, FLAG, POSITIVE, one_of, whole
+from kohonet.estimators.shared_docs import with_shared_docs
 from kohonet.layers.activation import Activation
 from kohonet.layers.base import Chain, Layer
 from kohonet.layers.grid import LONGEST_SIDE, Grid
@@ -30,31 +31,55 @@ RATES = {"adam": 0.1, "sgd": 1.0, "lbfgs": 1.0}  # of the perceptron's own stage
 DENSITIES = {True: 0.3, False: 0.8}  # by `refine`: prototypes that labels never move must be more
 PROTOTYPES = whole(1, LONGEST_SIDE)
 
+network_docs = with_shared_docs(
+    staged="""
+    n_prototypes : int or "auto", default="auto"
+        The Kohonen layer's neurons; "auto" chooses among three sizes on held-out rows.
+    refine : bool, default=True
+        Whether to straighten skewed columns first, and to end by training a metric and all layers
+        together. False is the paper's stages alone.
+    algorithm : {"batch", "wtm", "wta"}, default="batch"
+        How the Kohonen layer trains.
+    init : {"sample", "pca", "uniform"}, default="sample"
+        Its start: random rows, principal components, or the paper's weights in (0, 1).
+    kohonen_epochs : int, default=15
+        Its passes over the rows.
+    hidden_layer_sizes : tuple of int or "auto", default="auto"
+        The perceptron's hidden layers; "auto" is one, a quarter of the prototypes.
+    output_init : {"mean_target", "random"}, default="mean_target"
+        The start of the direct weights to the outputs.
+    solver : {"adam", "sgd", "lbfgs"}, default="adam"
+        Of the perceptron's own stage; "sgd" is steepest descent.
+    max_epochs : int or "auto", default="auto"
+        Of backpropagation; "auto" is 20, with more on a small table and fewer on a long one.
+    """,
+    width="""
+    width : float or "auto", default="auto"
+        The activation's sigma, a distance between scaled rows; "auto" finds it from them.
+    """,
+    fitted="""
+    <scaling>
+    <class_weight>
+    <running>
+
+    Attributes
+    ----------
+    prototypes_ : ndarray of shape (prototypes, features)
+        In the table's units.
+    kohonen_errors_ : ndarray of shape (kohonen_epochs,)
+        The Kohonen layer's quantization error in each epoch.
+    loss_curve_ : ndarray of shape (epochs,)
+        The loss in each epoch of backpropagation.
+    n_epochs_ : int
+        The number of those epochs.
+    """,
+)
+
 
 # As dataclasses, the networks inherit these parameters in the form that scikit-learn inspects.
 @dataclass(repr=False, eq=False)
 class StagedClassifier(PrototypeClassifier):
-    """A Kohonen layer and a perceptron, trained in turn.
-
-    Parameters
-    ----------
-    n_prototypes : the Kohonen layer's neurons; "auto" chooses among three sizes on held-out rows.
-    refine : whether to straighten skewed columns first, and to end by training a metric and all
-        layers together. False is the paper's stages alone.
-    algorithm : how the Kohonen layer trains: "batch", "wtm" or "wta".
-    init : its start: "sample" (random rows), "pca" or "uniform" (the paper's, in (0, 1)).
-    kohonen_epochs : its passes over the rows.
-    hidden_layer_sizes : the perceptron's hidden layers; "auto" is one, a quarter of the prototypes.
-    output_init : the start of the direct weights to the outputs: "mean_target" or "random".
-    solver : of the perceptron's own stage: "adam", "sgd" (steepest descent) or "lbfgs".
-    max_epochs : of backpropagation; "auto" is 20, or on a small table as many as make 200 steps.
-
-    Attributes
-    ----------
-    prototypes_ : (neurons, features), in the user's units.
-    kohonen_errors_ : the Kohonen layer's quantization error in each epoch.
-    loss_curve_, n_epochs_ : the loss in each epoch of backpropagation, and their number.
-    """
+    """A Kohonen layer and a perceptron, trained in turn."""
 
     n_prototypes: int | str = "auto"
     _: KW_ONLY
@@ -67,6 +92,7 @@ class StagedClassifier(PrototypeClassifier):
     solver: str = "adam"
     max_epochs: int | str = "auto"
     scale: str | None = "standard"
+    transforms: Any = None
     class_weight: Any = None
     random_state: Any = None
     n_jobs: int | None = None
