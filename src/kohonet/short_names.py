@@ -1,4 +1,4 @@
-"""What the command line and `compare` call each classifier."""
+"""What the command line and `compare` call each network."""
 
 CLASSIFIERS = {
     "kohonen": "KohonenClassifier",
@@ -10,3 +10,4 @@ CLASSIFIERS = {
     "fuzzy-mlp": "FuzzyMLPClassifier",
     "perceptron": "Perceptron",
 }
+REGRESSORS = {"kohonen": "KohonenRegressor"}

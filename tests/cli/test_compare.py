@@ -24,7 +24,7 @@ def test_compare_prints_writes_draws_and_reports(run, flowers):
     assert table.index.tolist() == ["distributed (wta)", "forest"]
     assert table["error"].max() < 0.3
     assert f"{table['error']['forest']:.1%}" in outcome.out
-    assert "4-fold stratified cross-validation on 90 rows, in whole groups" in outcome.out
+    assert "4-fold cross-validation on 90 rows, held out in whole groups of 'bed'" in outcome.out
     assert pd.read_csv("curves.csv")["neurons"].tolist() == [3 + 3 + 3, 9 + 3 + 3]
     assert Path("sizes.png").read_bytes().startswith(b"\x89PNG")
     assert "distributed (wta)" in Path("study.html").read_text(encoding="utf-8")

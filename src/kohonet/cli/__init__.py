@@ -4,12 +4,13 @@ import gc
 
 import typer
 
+import kohonet
 from kohonet.cli import compare, demo, explain, export, fit, map, predict
 from kohonet.cli.options import Command
 from kohonet.cli.running import reporting
 
 app = typer.Typer(
-    help="Classify and explore tables with neural networks that you can read.",
+    help="Find groups, and predict classes and numbers, with neural networks that you can read.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -32,9 +33,7 @@ for name, command in _COMMANDS.items():
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(f"kohonet {version('kohonet')}")
+        print(f"kohonet {kohonet.__version__}")
         raise typer.Exit
 
 

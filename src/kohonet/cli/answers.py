@@ -1,15 +1,15 @@
 """A model's answers for a file's rows, block by block, as the columns that are written."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from kohonet.cli.map_answers import MapAnswers
 from kohonet.cli.models import known_table
 from kohonet.files.columns.new_rows import NewRows
 from kohonet.files.guessing.cell_types import as_numbers_if_unchanged
@@ -18,20 +18,32 @@ from kohonet.files.writing import write_table
 from kohonet.progress import remark
 from kohonet.tables.names import find_column, from_header, listed
 
-DECIMALS = 6
 _OUTPUT_CELLS = 4_000_000  # computed at once; a model may have more classes than the file columns
+
+Columns = list[tuple[str, Any]]  # each one's name and values
 
 
 def write_answers(
-    model: Any, source: OpenedTable, keep: Sequence[str], output: Path | None
+    model: Any,
+    source: OpenedTable,
+    keep: Sequence[str],
+    output: Path | None,
+    columns_of: Callable[[pd.DataFrame], Columns],
+    progress: str = "Predicting",
 ) -> None:
-    answers = Answers(model, source, [find_column(name, source.columns) for name in keep])
+    """A line for each row: where it came from, the columns to keep, and `columns_of` the row."""
+    keep = [find_column(name, source.columns) for name in keep]
+    origin = [name for name in (source.group, source.order) if name and name not in keep]
+    writer = _Lines(NewRows(source, known_table(model)), [*origin, *keep], columns_of, model)
     unseen: Counter[str] = Counter()
+    n_empty = 0
 
     def tables() -> Iterator[pa.Table]:
-        for parts, more_unseen in source.map_blocks(answers.for_block, "Predicting"):
-            unseen.update(more_unseen)
-            yield from parts
+        nonlocal n_empty
+        for block in source.map_blocks(writer.for_block, progress):
+            unseen.update(block.unseen)
+            n_empty += block.n_empty
+            yield from block.tables
 
     write_table(tables(), output)
     if columns := list(+unseen):
@@ -39,44 +51,52 @@ def write_answers(
             f"Cells with a category that the model did not learn: {unseen.total():,}, "
             f"in {listed(columns)}. They count as none of the known ones."
         )
+    if n_empty:
+        remark(f"Rows with no value at all, whose answers are left blank: {n_empty:,}.")
 
 
-class Answers:
-    def __init__(self, model: Any, source: OpenedTable, keep: list[str]) -> None:
-        self.model, self.keep, self.is_one_block = model, keep, not source.is_large
-        self.rows = NewRows(source, known_table(model))
-        self.regions = MapAnswers(model) if hasattr(model, "regions") else None
+class _Block(NamedTuple):
+    tables: list[pa.Table]
+    unseen: dict[str, int]  # for each text column, the cells whose category the model lacks
+    n_empty: int
 
-    def for_block(self, cells: pa.Table, rows: range) -> tuple[list[pa.Table], dict[str, int]]:
-        """The answers, and each text column's count of categories that the model lacks."""
+
+class _Lines:
+    """It travels to a cluster's workers."""
+
+    def __init__(
+        self,
+        rows: NewRows,
+        keep: list[str],
+        columns_of: Callable[[pd.DataFrame], Columns],
+        model: Any,
+    ) -> None:
+        self.rows, self.keep, self.columns_of = rows, keep, columns_of
+        self.step = max(1, _OUTPUT_CELLS // len(getattr(model, "classes_", [None])))
+
+    def for_block(self, cells: pa.Table, rows: range) -> _Block:
         frame = self.rows.read(cells, rows)
         unseen = {
             name: int((frame[name].notna() & ~frame[name].isin(known)).sum())
             for name, known in self.rows.known.categories.items()
         }
-        step = max(1, _OUTPUT_CELLS // len(getattr(self.model, "classes_", "one")))
-        parts = [slice(start, start + step) for start in range(0, len(frame), step)]
-        return [self._table(cells[part], frame[part]) for part in parts], unseen
+        is_empty = frame.iloc[:, 0].isna().to_numpy()
+        if is_empty.any():
+            is_empty = frame.isna().all(axis=1).to_numpy()
+        parts = [slice(start, start + self.step) for start in range(0, len(frame), self.step)]
+        tables = [self._table(cells[part], frame[part], is_empty[part]) for part in parts]
+        return _Block(tables, unseen, int(is_empty.sum()))
 
-    def _table(self, cells: pa.Table, frame: pd.DataFrame) -> pa.Table:
-        own = self._cells(frame) if self.regions is not None else self._classes(frame)
+    def _table(self, cells: pa.Table, frame: pd.DataFrame, is_empty: np.ndarray) -> pa.Table:
+        own_names, own = zip(*self.columns_of(frame), strict=True)
+        if is_empty.any():
+            own = tuple(pc.if_else(is_empty, None, values) for values in _as_arrow(own))
         kept = [cells[name] for name in self.keep]
-        if self.is_one_block:  # otherwise a later block might not be numbers
+        if not self.rows.source.is_large:  # otherwise a later block might not be numbers
             kept = list(map(as_numbers_if_unchanged, kept))
-        names = from_header([*(name for name, _ in own), *self.keep])
-        columns = [*kept, *(values for _, values in own)]
-        return pa.table(columns, names=names[len(own) :] + names[: len(own)])
+        names = from_header([*own_names, *self.keep])
+        return pa.table([*kept, *own], names=names[len(own) :] + names[: len(own)])
 
-    def _cells(self, frame: pd.DataFrame) -> list[tuple[str, Any]]:
-        assert self.regions
-        return self.regions(frame)
 
-    def _classes(self, frame: pd.DataFrame) -> list[tuple[str, Any]]:
-        shares = self.model.predict_proba(frame)
-        classes = getattr(self.model, "classes_", np.arange(shares.shape[1])).tolist()
-        columns = [("prediction", pa.array(classes).take(shares.argmax(axis=1)))]
-        rounded = np.asfortranarray(shares, np.float64).round(DECIMALS).T
-        columns += zip((f"p_{label}" for label in classes), rounded, strict=True)
-        if hasattr(self.model, "is_novel"):
-            columns.append(("novel", self.model.is_novel(frame)))
-        return columns
+def _as_arrow(columns: Sequence[Any]) -> list[pa.ChunkedArray]:
+    return pa.table(list(columns), names=list(map(str, range(len(columns))))).columns

@@ -34,7 +34,7 @@ def explain(
     from kohonet.cli.reasons import print_reasons, write_contributions
     from kohonet.files.reading import open_table
 
-    check_outputs([model, data], output, plot)
+    check_outputs([model, *data], output, plot)
     if output and (row or plot):
         raise ValueError("-o writes every row; run --row and --plot without it.")
     if keep and not output:

@@ -1,26 +1,43 @@
 """kohonet fit"""
 
-import warnings
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import kohonet
 from kohonet.cli import models, options
 from kohonet.cli.options import column_options, option, reading_options, with_options
+from kohonet.cli.pictures import check_picture, save_report
 from kohonet.cli.running import check_outputs
 from kohonet.files.columns.choices import Choices
 from kohonet.files.options import ReadOptions
-from kohonet.progress import remark
-from kohonet.short_names import CLASSIFIERS
+from kohonet.short_names import CLASSIFIERS, REGRESSORS
 from kohonet.tables.names import listed
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from kohonet.files.columns.training_table import TrainingTable
 
 
-def classifier_options(
+class Recipe(NamedTuple):
+    """A model as the options describe it, before the table has shown what is to be predicted."""
+
+    name: str
+    settings: dict[str, Any]
+    more: list[str] | None
+
+    @property
+    def needs_classes(self) -> str | None:
+        """The option that serves classes alone, if one was given."""
+        if self.name not in REGRESSORS:
+            return f"--model {self.name}"
+        return "--class-weight" if self.settings["class_weight"] else None
+
+    def build(self, is_number: bool) -> Any:
+        kinds = REGRESSORS if is_number else CLASSIFIERS
+        return models.build_model(kinds[self.name], self.settings, self.more)
+
+
+def model_options(
     model: Annotated[
         str, option(f"{', '.join(CLASSIFIERS)}. The first is the default.", metavar="NAME")
     ] = "kohonen",
@@ -35,10 +52,11 @@ def classifier_options(
         str | None, option("balanced, or weights as in a=1,b=5.", metavar="WEIGHTS")
     ] = None,
     scale: models.Scale = None,
+    transform: models.Transform = None,
     more: models.More = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
-) -> Any:
+) -> Recipe:
     if model not in CLASSIFIERS:
         raise ValueError(f"There is no model {model!r}; the models are {listed(CLASSIFIERS)}.")
     settings = {
@@ -49,10 +67,11 @@ def classifier_options(
         "max_epochs": epochs,
         "class_weight": _class_weights(class_weight),
         "scale": scale,
+        "transforms": models.transforms(transform),
         "random_state": seed,
         "n_jobs": jobs,
     }
-    return models.build_model(CLASSIFIERS[model], settings, more)
+    return Recipe(model, settings, more)
 
 
 def _class_weights(text: str | None) -> str | dict[str, float] | None:
@@ -65,91 +84,67 @@ def _class_weights(text: str | None) -> str | dict[str, float] | None:
         raise ValueError("--class-weight takes 'balanced', or weights as in a=1,b=5.") from None
 
 
-@with_options(choices=column_options, classifier=classifier_options, reading=reading_options)
+@with_options(choices=column_options, recipe=model_options, reading=reading_options)
 def fit(
     data: options.Data,
     output: Annotated[Path, option("The file to save to.", "-o", "--output", metavar="MODEL")],
     choices: Choices,
-    classifier: Any,
+    recipe: Recipe,
     reading: ReadOptions,
+    task: options.Task = None,
     report: options.Report = None,
+    plot: options.Plot = None,
     reveal: options.Reveal = None,
+    row_names: options.RowNames = None,
     stream: options.Stream = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Train a classifier on a table, measure its error, and save it."""
-    check_outputs([data], output, report)
+    """Learn to predict a class or a number, measure the error, and save the model."""
+    check_outputs(data, output, report, plot)
+    check_picture(plot)
     models.check_model_name(output, "kohonet predict then writes the answers")
     if models.is_codebook(output):
         raise ValueError("Only a map can be saved as a .cod codebook.")
 
     from kohonet.analysis.evaluating.held_out import held_out
+    from kohonet.cli.findings import describe_error, describe_target
     from kohonet.cli.training import describe_columns, open_for_training, report_context, train
 
-    with open_for_training(data, reading, choices, classifier, stream, scheduler, reveal) as table:
-        describe_target(table)
+    model, choices = recipe.build(is_number=False), replace(choices, task=task)
+    more = {"row_names": row_names, "prefers_classes": bool(recipe.needs_classes)}
+    with open_for_training(
+        data, reading, choices, model, stream, scheduler, reveal, **more
+    ) as table:
+        if table.is_number and recipe.needs_classes:
+            raise ValueError(
+                f"The target {table.target!r} is a number, and {recipe.needs_classes} is for "
+                "classes; leave that out, choose another --target, or give --task classes."
+            )
+        if table.is_number:
+            model = recipe.build(is_number=True)
+        else:
+            _name_class_weights(model, table)
+        print(describe_target(table))
         print(describe_columns(table), flush=True)
-        _name_class_weights(classifier, table)
-        X, y = table.X, table.frame[table.target]
-        with warnings.catch_warnings(action="ignore"):  # what holds for a fold may not for all rows
-            predicted = held_out(classifier, X, y, table.weights, table.groups)
-        print(_describe_error(table, predicted), flush=True)
-        train(classifier, table)
-    kohonet.save(classifier, output)
-    neurons = "1 neuron" if classifier.n_neurons_ == 1 else f"{classifier.n_neurons_:,} neurons"
+        held = held_out(model, table.X, table.y, table.weights, table.ties)
+        print(describe_error(table, held), flush=True)
+        train(model, table)
+    kohonet.save(model, output)
+    neurons = "1 neuron" if model.n_neurons_ == 1 else f"{model.n_neurons_:,} neurons"
     print(
-        f"Saved {output}: {type(classifier).__name__} with {neurons}, "
-        f"trained on all {table.n_rows:,} rows."
+        f"Saved {output}: {type(model).__name__}, {neurons}, trained on all {table.n_rows:,} rows."
     )
-    if report:
-        from kohonet.views import classifier_report
+    if report or plot:
+        from kohonet import views
 
-        context = report_context(table, data) | {"predicted": predicted, "groups": table.groups}
-        classifier_report(classifier, X, y, **context).save(report)
-        print(f"Report: {report}")
-
-
-def _describe_error(table: "TrainingTable", predicted: "pd.Series") -> str:
-    from kohonet.analysis.evaluating.held_out import error_rates
-
-    if predicted.empty:
-        return f"There are too few {'groups' if table.group else 'rows'} to measure an error on."
-    error, guessing = error_rates(table.frame[table.target], predicted, table.weights)
-    method = f", each {table.group!r} held out whole" * bool(table.group)
-    method += f", weighted by {table.weight!r}" * bool(table.weight)
-    sample = f"\nThat was measured by training on a random sample of {len(table.frame):,} rows."
-    return (
-        f"Error: {error:.1%} on {len(predicted):,} held-out rows{method}; always guessing the "
-        f"largest class errs on {guessing:.1%}.{sample * (len(table.frame) < table.n_rows)}"
-    )
-
-
-def describe_target(table: "TrainingTable") -> None:
-    from kohonet.files.columns.roles import giveaways
-
-    labels = table.frame[table.target]
-    counts = labels.value_counts()
-    if len(counts) < 2 and not table.streamed:
-        raise ValueError(
-            f"The target {table.target!r} holds only one class, {str(counts.index[0])!r}; "
-            "choose a --target with two or more."
+        write = views.regressor_report if table.is_number else views.classifier_report
+        page = write(
+            model, table.X, table.y, predicted=held.predicted, **report_context(table, data)
         )
-    classes = listed(sorted(counts.index.tolist()), 8)
-    where = " in a sample of the rows" if table.streamed else ""
-    number = "1 class" if len(counts) == 1 else f"{len(counts):,} classes"
-    print(f"Target: {table.target!r}, with {number}{where}: {classes}.")
-    if labels.isna().any():
-        n_rows = table.n_rows - round(counts.sum() / table.labelled_share)
-        print(f"Without a label: {n_rows:,} rows ({n_rows / table.n_rows:.1%}).")
-    if not table.streamed and len(lone := counts.index[counts == 1]):
-        remark(f"Labels with only one row, which may be slips: {listed(lone.tolist(), 5)}.")
-    if "NA" in counts.index:
-        remark("'NA' counts as a class; to mark a row as unlabelled, leave its label empty.")
-    if telling := giveaways(table.X, labels):
-        remark(
-            f"{listed(telling)} alone {'gives' if len(telling) == 1 else 'each give'} away the "
-            "target. If that is unknown when you predict, leave it out with --ignore."
-        )
+        save_report(page, report, plot)
+        for name, path in (("Report", report), ("Plot", plot)):
+            if path:
+                print(f"{name}: {path}")
 
 
 def _name_class_weights(classifier: Any, table: "TrainingTable") -> None:

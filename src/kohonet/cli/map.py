@@ -64,10 +64,11 @@ def map_table(
 
     The map learns without labels. The report shows where the classes of a --target fall.
     """
-    check_outputs([data], output, cells, report)
+    check_outputs(data, output, cells, report)
     models.check_model_name(output, "--cells writes each row's cell")
 
     from kohonet.cli.answers import write_answers
+    from kohonet.cli.map_answers import MapAnswers
     from kohonet.cli.training import describe_columns, open_for_training, report_context, train
     from kohonet.tables.names import find_column
 
@@ -99,4 +100,4 @@ def map_table(
         if cells is None and sys.stdout.isatty() and (output or report):
             remark("For each row's cell and region, add --cells FILE.")
         else:
-            write_answers(som, table.source, keep, cells)
+            write_answers(som, table.source, keep, cells, MapAnswers(som))

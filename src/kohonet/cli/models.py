@@ -13,7 +13,11 @@ if TYPE_CHECKING:
 
 Algorithm = Annotated[str | None, option("batch, wtm or wta.", metavar="NAME")]
 Epochs = Annotated[int | None, option("The most passes over the rows.", metavar="N")]
-Scale = Annotated[str | None, option("standard, minmax, quantile or none.", metavar="NAME")]
+Scale = Annotated[str | None, option("standard, robust, minmax, quantile or none.", metavar="NAME")]
+Transform = Annotated[
+    list[str] | None,
+    option("As in 'CD*=arcsinh:5' or RDEP=log10; or sqrt. Repeatable.", metavar="COLUMNS=NAME"),
+]
 More = Annotated[
     list[str] | None,
     option("Any parameter of the Python class. Repeatable.", "--set", metavar="NAME=VALUE"),
@@ -51,6 +55,15 @@ def whole_numbers(text: str | None, separator: str, example: str) -> tuple[int, 
         return tuple(int(part) for part in text.lower().split(separator))
     except ValueError:
         raise ValueError(f"Write sizes as in {example}, not {text!r}.") from None
+
+
+def transforms(written: Sequence[str] | None) -> dict[str, str | None] | None:
+    """From `--transform`. One that names no columns is for every number column."""
+    pairs = [item.rpartition("=") for item in written or ()]
+    return {
+        columns.strip() or "*": None if name.strip() == "none" else name.strip()
+        for columns, _, name in pairs
+    } or None
 
 
 def is_codebook(path: Path) -> bool:

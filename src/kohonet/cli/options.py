@@ -19,8 +19,8 @@ def option(help: str, *names: str, metavar: str | None = None, **more: Any) -> A
 
 
 Data = Annotated[
-    Path,
-    Argument(metavar="DATA", help="A table's file, a folder of Parquet files, or - for stdin."),
+    list[Path],
+    Argument(metavar="DATA...", help="A table's file or files, a folder of them, or - for stdin."),
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that fit or map saved.")]
 Keep = Annotated[
@@ -30,6 +30,16 @@ Report = Annotated[Path | None, option("Write an HTML report.", metavar="PAGE.ht
 Reveal = Annotated[
     list[str] | None,
     option("Let the report show this column of typical rows. Repeatable.", metavar="COLUMN"),
+]
+RowNames = Annotated[
+    str | None,
+    option("Write each row's name in its cell of the map; for small tables.", metavar="COLUMN"),
+]
+Plot = Annotated[
+    Path | None, option("Draw the main pictures, as .png, .svg or .pdf.", metavar="FILE")
+]
+Task = Annotated[
+    str | None, option("What the target holds; told from it otherwise.", metavar="classes|number")
 ]
 Seed = Annotated[int, option("Seed of the random numbers; 0 by default.", metavar="N", min=0)]
 Jobs = Annotated[int | None, option("Threads to use; all cores by default.", metavar="N", min=1)]
@@ -49,13 +59,21 @@ def reading_options(
     ] = None,
     skip: Annotated[int | None, option("Lines above the table.", metavar="N", min=0)] = None,
     sheet: Annotated[str | None, option("A sheet's name or position.", metavar="NAME")] = None,
+    missing: Annotated[
+        list[str] | None,
+        option("A mark of a missing value, or none to guess none. Repeatable.", metavar="MARK"),
+    ] = None,
 ) -> ReadOptions:
-    return ReadOptions(separator, decimal, encoding, header, skip, sheet)
+    return ReadOptions(separator, decimal, encoding, header, skip, sheet, missing or None)
 
 
 def column_options(
     target: Annotated[
-        str | None, option("The classes: a name, or a position from 1.", metavar="COLUMN")
+        str | None, option("What to predict: a name, or a position from 1.", metavar="COLUMN")
+    ] = None,
+    columns: Annotated[
+        list[str] | None,
+        option("Learn from these alone: names or patterns, as in 'CD*,IgM'.", metavar="LIST"),
     ] = None,
     ignore: Annotated[
         list[str] | None, option("Leave this column out. Repeatable.", metavar="COLUMN")
@@ -71,7 +89,10 @@ def column_options(
         list[str] | None, option("Read this column as numbers.", metavar="COLUMN")
     ] = None,
     group: Annotated[
-        str | None, option("Keep rows that share it together in validation.", metavar="COLUMN")
+        str | None, option("Hold out together the rows that share it; or none.", metavar="COLUMN")
+    ] = None,
+    order: Annotated[
+        str | None, option("Hold out stretches of this time or depth; or none.", metavar="COLUMN")
     ] = None,
     weight: Annotated[str | None, option("Each row's weight.", metavar="COLUMN")] = None,
     exact_case: Annotated[
@@ -79,7 +100,16 @@ def column_options(
     ] = False,
 ) -> Choices:
     return Choices(
-        target, ignore or (), use or (), text or (), numbers or (), group, weight, exact_case
+        target=target,
+        columns=columns or (),
+        ignore=ignore or (),
+        use=use or (),
+        text=text or (),
+        numbers=numbers or (),
+        group=group,
+        order=order,
+        weight=weight,
+        exact_case=exact_case,
     )
 
 

@@ -1,5 +1,6 @@
 """A classifier's reasons for a file's rows: as a few lines and a picture, or as a table."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,34 +9,28 @@ import pandas as pd
 import pyarrow as pa
 
 from kohonet.analysis.explaining.explanation import PRINTED_ROWS, explain
-from kohonet.cli.answers import DECIMALS, Answers
+from kohonet.cli.answers import Columns, write_answers
 from kohonet.cli.models import known_table
+from kohonet.cli.network_answers import DECIMALS
 from kohonet.cli.pictures import save_picture
 from kohonet.files.columns.new_rows import NewRows
 from kohonet.files.opened import OpenedTable
-from kohonet.files.writing import write_table
-from kohonet.tables.names import find_column
 
 SAMPLED_ROWS = 2000  # enough to tell which columns matter
 
 
-class Contributions(Answers):
-    def _classes(self, frame: pd.DataFrame) -> list[tuple[str, Any]]:
-        found = explain(self.model, frame)
-        numbers = [found.answers.drop(columns="prediction"), found.contributions]
-        return [("prediction", pa.array(found.answers["prediction"]))] + [
-            (str(name), values.to_numpy().round(DECIMALS) + 0.0)  # -0 becomes 0
-            for part in numbers
-            for name, values in part.items()
-        ]
-
-    _cells = _classes  # `explain` refuses a map
-
-
 def write_contributions(model: Any, source: OpenedTable, keep: list[str], output: Path) -> None:
-    table = Contributions(model, source, [find_column(name, source.columns) for name in keep])
-    blocks = source.map_blocks(table.for_block, "Explaining")
-    write_table((part for parts, _ in blocks for part in parts), output)
+    write_answers(model, source, keep, output, partial(_contributions, model), "Explaining")
+
+
+def _contributions(model: Any, frame: pd.DataFrame) -> Columns:
+    found = explain(model, frame)
+    numbers = [found.answers.drop(columns="prediction"), found.contributions]
+    return [("prediction", pa.array(found.answers["prediction"]))] + [
+        (str(name), values.to_numpy().round(DECIMALS) + 0.0)  # -0 becomes 0
+        for part in numbers
+        for name, values in part.items()
+    ]
 
 
 def print_reasons(model: Any, source: OpenedTable, numbers: list[int], plot: Path | None) -> None:

@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import wraps
 from importlib import import_module
@@ -120,7 +120,7 @@ def _compiling_notice() -> Iterator[None]:
         yield
 
 
-def check_outputs(inputs: list[Path], *outputs: Path | None) -> None:
+def check_outputs(inputs: Sequence[Path], *outputs: Path | None) -> None:
     """Before any work, refuse an output that cannot be written or would destroy an input."""
     files = [path for path in outputs if path is not None and str(path) != "-"]
     files = [path for path in files if path.is_file() or path.is_dir() or not path.exists()]
@@ -141,6 +141,8 @@ def check_outputs(inputs: list[Path], *outputs: Path | None) -> None:
 
 
 def _holds(source: Path, target: Path) -> bool:
+    if not source.exists() and target.match(str(source.resolve())):  # a pattern, still unexpanded
+        return str(source) != "-"
     if source.is_dir():
         return source.resolve() in target.parents
     try:

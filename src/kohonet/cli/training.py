@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from sklearn.base import is_classifier
+from sklearn.base import is_classifier, is_regressor
 
 from kohonet.cli.remote_file import on_cluster
+from kohonet.files.columns.assignment import NONE
 from kohonet.files.columns.choices import Choices
 from kohonet.files.columns.training_table import TrainingTable
 from kohonet.files.options import ReadOptions
@@ -19,19 +20,23 @@ from kohonet.tables.names import listed
 
 @contextmanager
 def open_for_training(
-    data: Path,
+    data: list[Path],
     reading: ReadOptions,
     choices: Choices,
     model: Any,
     stream: bool | None,
     scheduler: str | None,
     reveal: list[str] | None,
+    **options: Any,
 ) -> Iterator[TrainingTable]:
-    """The table, streamed if it is large and the model can learn that way."""
+    """The table, streamed if it is large and the model can learn that way.
+
+    The options are those of `TrainingTable`.
+    """
     obstacle = None
     if not model.takes_any_size:
-        obstacle = "Only the default classifier and the batch map learn block by block"
-    elif choices.group and is_classifier(model):
+        obstacle = "Only the default networks and the batch map learn block by block"
+    elif choices.group not in (None, NONE) and _predicts(model):
         obstacle = "--group needs all rows in memory"
     if obstacle and (stream or scheduler):
         raise ValueError(f"{obstacle}; leave out {'--scheduler' if scheduler else '--stream'}.")
@@ -42,12 +47,17 @@ def open_for_training(
         table = TrainingTable(
             source,
             choices,
-            needs_target=is_classifier(model),
+            needs_target=_predicts(model),
             streamed=streamed and not obstacle,
             reveal=reveal or (),
+            **options,
         )
         pa.default_memory_pool().release_unused()  # or NumPy could not reuse it
         yield table
+
+
+def _predicts(model: Any) -> bool:
+    return is_classifier(model) or is_regressor(model)
 
 
 def describe_columns(table: TrainingTable) -> str:
@@ -62,17 +72,18 @@ def describe_columns(table: TrainingTable) -> str:
 
 def train(model: Any, table: TrainingTable) -> None:
     """Fit the model to every row, and note how the file was read."""
-    target = table.target if is_classifier(model) else None
+    target = table.target if _predicts(model) else None
     rows = table.all_rows([name for name in (*table.features, target, table.weight) if name])
-    groups = {"groups": table.groups} if target and table.group else {}
+    groups = {"groups": table.groups} if target and table.ties.guides_training else {}
     model.fit(rows, target, sample_weight=table.weight, **groups)
     model.table_ = table.record()
 
 
-def report_context(table: TrainingTable, data: Path) -> dict[str, Any]:
+def report_context(table: TrainingTable, data: list[Path]) -> dict[str, Any]:
     """What every report is told about the file. It is sent on, so it never learns the path."""
+    first = "Standard input" if str(data[0]) == "-" else data[0].name
     return {
-        "title": "Standard input" if str(data) == "-" else data.name,
+        "title": first if len(data) == 1 else f"{first} and {len(data) - 1:,} more",
         "sample_weight": table.weights,
         "n_rows": table.n_rows,
         "row_numbers": table.row_numbers,

@@ -21,6 +21,7 @@ _OPTIONS = {
 
 def with_option_names(message: str) -> str:
     """
+    >>> from kohonet.cli.wording import with_option_names
     >>> with_option_names("Give `encoding=`, `header=False` or `text=['cost']`.")
     "Give --encoding, --no-header or --text 'cost'."
     """

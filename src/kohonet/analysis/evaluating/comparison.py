@@ -3,69 +3,103 @@
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.base import clone
 
-import kohonet
-from kohonet.analysis.evaluating.folds import Fold, Problem
-from kohonet.analysis.evaluating.forest import Forest
-from kohonet.estimators.base import Classifier
-from kohonet.estimators.settings import AUTO, NONE, SHARED_RULES, check_settings, whole
-from kohonet.progress import track
-from kohonet.short_names import CLASSIFIERS
+from kohonet.analysis.evaluating import entrants
+from kohonet.analysis.evaluating.entrants import Entrant
+from kohonet.analysis.evaluating.folds import CrossValidation, Fold
+from kohonet.analysis.evaluating.results import in_units
+from kohonet.estimators.settings import AUTO, NONE, check_settings, whole
+from kohonet.files.columns.targets import check_task
+from kohonet.files.columns.ties import Ties
+from kohonet.progress import track, without_remarks
 from kohonet.training.paper.sizes import MOST_PROTOTYPES
 
 N_SIZES = 4
+FEWEST_FOR_A_NUMBER = 4  # prototypes
 REPEATED_ROWS = 1000  # beyond, one round of folds is steady enough
 RULES = {"folds": whole(2), "repeats": AUTO | whole(), "random_state": NONE | whole(0, 2**32 - 1)}
 
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    """Errors are shares of held-out rows. Neurons, weights, epochs and seconds are medians."""
+    """What `compare` found. Printing it gives the table.
 
-    summary: pd.DataFrame  # a row a model, as it was given
-    curves: pd.DataFrame  # a row for each model and size
-    folds: pd.DataFrame  # a row a fit; `size` is NaN for the model as it was given
-    baseline: float  # the error of always guessing the largest class
+    An error is the share of held-out rows that are wrong or, for a number, the root mean squared
+    error. Neurons, weights, epochs and seconds are medians over the folds.
+
+    Attributes
+    ----------
+    summary : DataFrame
+        A row for each model, as it was given.
+    curves : DataFrame
+        A row for each model and size.
+    folds : DataFrame
+        A row for each fit; `size` is NaN for the model as it was given.
+    baseline : float
+        The error of always guessing the largest class, or the mean.
+    method : str
+        How the rows were held out.
+    best : estimator or None
+        The network of least error, unfitted.
+    is_number : bool
+        Whether the target is a number.
+    descriptions : dict
+        A sentence on each model, by its name.
+    ties : Ties
+        The groups and the order that the folds respect.
+    """
+
+    summary: pd.DataFrame
+    curves: pd.DataFrame
+    folds: pd.DataFrame
+    baseline: float
     method: str
-    best: Any  # the unfitted network of least error, or None
+    best: Any
+    is_number: bool
+    descriptions: dict[str, str]
+    ties: Ties
 
     def __repr__(self) -> str:
+        error = in_units if self.is_number else "{:.1%}".format
         columns = {
-            "Error": ("error", "{:.1%}"),
-            "Spread": ("error_std", "{:.1%}"),
-            "Neurons": ("neurons", "{:,.0f}"),
-            "Enough": ("smallest_neurons", "{:,.0f}"),
-            "Weights": ("weights", "{:,.0f}"),
-            "Epochs": ("epochs", "{:,.0f}"),
-            "Seconds": ("fit_seconds", "{:.3f}"),
+            "Error": ("error", error),
+            "Spread": ("error_std", error),
+            "Neurons": ("neurons", "{:,.0f}".format),
+            "Enough": ("smallest_neurons", "{:,.0f}".format),
+            "Weights": ("weights", "{:,.0f}".format),
+            "Epochs": ("epochs", "{:,.0f}".format),
+            "Seconds": ("fit_seconds", "{:.3f}".format),
         }
         figures = self.summary.set_index("model").rename_axis(None)
         cells = {
-            heading: figures[name].map(form.format, na_action="ignore")
+            heading: figures[name].map(form, na_action="ignore")
             for heading, (name, form) in columns.items()
             if figures[name].notna().any()
         }
+        guessing = "the mean errs by" if self.is_number else "the largest class errs on"
         lines = [
             pd.DataFrame(cells).fillna("-").to_string(),
             f"\n{self.method}.",
-            f"Always guessing the largest class errs on {self.baseline:.1%}.",
+            *["Error: the root mean square, in the target's units."] * self.is_number,
+            f"Always guessing {guessing} {error(self.baseline)}.",
             "Spread: the error's standard deviation between folds.",
         ]
         if len(self.curves):
-            lines += ["Enough: the fewest neurons within one standard error of the model's best."]
-        return "\n".join(lines)
-
-
-class _Entry(NamedTuple):
-    name: str
-    size: float
-    model: Any
+            lines += ["Enough: the fewest neurons that do as well, within one standard error."]
+        if self.ties.runs is not None:
+            lines += [
+                f"{self.ties.runs.name!r} lies in unbroken runs. If new rows will have new values "
+                "of it, make it the group: these errors may be too low."
+            ]
+        width = max(map(len, map(str, self.descriptions)))
+        described = (f"{name!s:{width}}  {text}" for name, text in self.descriptions.items())
+        return "\n".join([*lines, "", *described])
 
 
 def compare(
@@ -73,128 +107,143 @@ def compare(
     y: Any,
     *,
     models: Sequence[Any] | Mapping[str, Any] | None = None,
+    task: str | None = None,
     sizes: Sequence[int] | str = "auto",
     algorithms: Sequence[str] | None = None,
     folds: int = 5,
     repeats: int | str = "auto",
     groups: Any = None,
+    order: Any = None,
     sample_weight: Any = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
 ) -> Comparison:
-    """Cross-validate classifiers on the same folds. Each scales and sizes itself within a fold.
+    """Cross-validate models on the same folds. Each scales and sizes itself within a fold.
+
+    Copies of a row always stay in one fold.
 
     Parameters
     ----------
-    models : short names or estimators, in a list or a dict by name. None is all, and "forest".
-    sizes : the prototypes (or hidden units) at which each model also runs; () for none.
-    algorithms : run each network that has a choice with each of these: "batch", "wtm", "wta".
-    repeats : rounds of `folds` folds; "auto" is 3, or 1 from a thousand labelled rows.
-    groups : rows that share a value stay in one fold.
-    n_jobs : processes; each fit has one thread, so that the times compare.
+    X : array or frame of shape (rows, columns)
+        With text and empty cells as they are.
+    y : array of shape (rows,), or the name of a column
+        Classes or a number. A row without it only trains.
+    models : list or dict, optional
+        Short names or estimators; a dict gives each its name. By default, every network and
+        "forest", and for a number also "map" and "linear".
+    task : "classes" or "number", optional
+        By default, what the estimators in `models` predict, or else what y looks like.
+    sizes : sequence of int or "auto", default="auto"
+        The prototypes, or hidden units, at which each model also runs; () for none.
+    algorithms : sequence of "batch", "wtm" and "wta", optional
+        Run each network that has a choice with each of these.
+    folds : int, default=5
+        Fewer are used where groups or rows are too few.
+    repeats : int or "auto", default="auto"
+        Rounds of folds; "auto" is 3, or 1 from a thousand rows with a target.
+    groups : array of shape (rows,), the name of a column, or False, optional
+        Rows that share a value stay in one fold. By default, an identifier that repeats in X.
+    order : array of shape (rows,), the name of a column, or False, optional
+        Without groups, each fold is a stretch of this time or depth. By default, a date in X.
+    sample_weight : array of shape (rows,), or the name of a column, optional
+        Weighs the training and the errors.
+    random_state : int or None, default=0
+        Seeds the folds, and every model that has no seed.
+    n_jobs : int, optional
+        Processes; all cores by default. Each fit has one thread, so that the times compare.
+
+    Returns
+    -------
+    Comparison
+
+    Examples
+    --------
+    >>> import kohonet
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> found = kohonet.compare(X, y, models=["mlp", "perceptron"], sizes=(), repeats=1, n_jobs=1)
+    >>> found.summary["model"].tolist(), round(found.baseline, 2)
+    (['mlp', 'perceptron'], 0.67)
     """
     settings = {"folds": folds, "repeats": repeats, "random_state": random_state, "n_jobs": n_jobs}
     check_settings(settings, RULES)
-    problem = Problem.of(X, y, sample_weight, groups)
+    named = None if models is None else entrants.by_name(models)
+    task = check_task(task) or entrants.implied_task(named or {})
+    is_number = None if task is None else task == "number"
+    study = CrossValidation.of(X, y, is_number, sample_weight, groups, order)
     if isinstance(repeats, str):
-        repeats = 3 if len(problem.counted) < REPEATED_ROWS else 1
-    splits = problem.folds(folds, repeats, random_state)
-    chosen = dict(_with_algorithms(_named(models, random_state), algorithms))
-    sizes = _sizes(sizes, problem, splits[0])
-    entries = [_Entry(name, np.nan, model) for name, model in chosen.items()]
-    entries += [entry for item in chosen.items() for entry in _resized(*item, sizes)]
+        repeats = 3 if len(study.counted) < REPEATED_ROWS else 1
+    if not (splits := study.folds(study.ties, folds, repeats, random_state)):
+        raise ValueError(
+            f"There are too few {study.ties.units} to hold some out and learn from the rest."
+        )
+    chosen = entrants.built(named, study.is_number, random_state)
+    chosen = dict(entrants.with_algorithms(chosen, algorithms))
+    entries = list(entrants.at_sizes(chosen, _sizes(sizes, study, splits[0])))
 
     tasks = [(entry, fold) for fold in splits for entry in entries]
-    trials = track(_trials(problem, tasks, len(chosen), n_jobs), "Comparing", len(tasks))
+    trials = track(_trials(study, tasks, len(chosen), n_jobs), "Comparing", len(tasks))
     fits = pd.DataFrame(
         {"model": entry.name, "size": entry.size, **trial}
         for trial, (entry, _) in zip(trials, tasks, strict=True)
     )
-    n_folds = max(fold.number for fold in splits) + 1
+    n_folds, n_rounds = fits["fold"].nunique(), fits["repeat"].nunique()
     summary, curves = _summarize(fits, n_folds)
     ranked = [chosen[name] for name in summary.sort_values("error", kind="stable")["model"]]
-    networks = [m for m in ranked if isinstance(m, Classifier) and not isinstance(m, Forest)]
-    method = f"{repeats} x " * (repeats > 1) + f"{n_folds}-fold stratified cross-validation"
-    method += f" on {len(problem.counted):,} rows" + ", in whole groups" * (groups is not None)
-    best = clone(networks[0]).set_params(n_jobs=n_jobs) if networks else None
-    return Comparison(summary, curves, fits, problem.baseline, method, best)
+    best = next(
+        (clone(m).set_params(n_jobs=n_jobs) for m in ranked if entrants.is_network(m)), None
+    )
+    method = f"{n_rounds} x " * (n_rounds > 1) + f"{n_folds}-fold cross-validation"
+    method += f" on {len(study.counted):,} rows, held out {study.method(study.ties)}"
+    baseline = study.result(study.truth.iloc[study.counted]).baseline
+    descriptions = {name: entrants.description(model) for name, model in chosen.items()}
+    return Comparison(
+        summary, curves, fits, baseline, method, best, study.is_number, descriptions, study.ties
+    )
 
 
-def _named(models: Any, seed: int | None) -> dict[str, Any]:
-    kinds = {name: getattr(kohonet, kind) for name, kind in CLASSIFIERS.items()}
-    kinds["forest"] = Forest
-    models = list(kinds) if models is None else [models] if isinstance(models, str) else models
-    if not isinstance(models, Mapping):
-        names = [model if isinstance(model, str) else type(model).__name__ for model in models]
-        if len(set(names)) < len(names):
-            raise ValueError("Two of the models have one name; give them in a dict by name.")
-        models = dict(zip(names, models, strict=True))
-    if not models:
-        raise ValueError("There are no models to compare.")
-    built = {}
-    for name, model in models.items():
-        if isinstance(model, str) and model not in kinds:
-            raise ValueError(f"There is no model {model!r}; the models are {', '.join(kinds)}.")
-        built[name] = model = kinds[model]() if isinstance(model, str) else clone(model)
-        settings = model.get_params()
-        if settings.get("random_state", 0) is None:
-            model.set_params(random_state=seed)
-        if isinstance(model, Classifier):
-            model.set_params(n_jobs=1)
-    return built
-
-
-def _with_algorithms(
-    models: dict[str, Any], algorithms: Sequence[str] | None
-) -> Iterator[tuple[str, Any]]:
-    algorithms = [algorithms] if isinstance(algorithms, str) else algorithms or []
-    for algorithm in algorithms:
-        check_settings({"algorithm": algorithm}, SHARED_RULES)
-    for name, model in models.items():
-        if algorithms and isinstance(model, Classifier) and hasattr(model, "algorithm"):
-            for algorithm in algorithms:
-                yield f"{name} ({algorithm})", clone(model).set_params(algorithm=algorithm)
-        else:
-            yield name, model
-
-
-def _sizes(sizes: Any, problem: Problem, fold: Fold) -> list[int]:
+def _sizes(sizes: Any, study: CrossValidation, fold: Fold) -> list[int]:
     if AUTO.allows(sizes):
-        n_classes, n_rows = len(problem.classes), len(fold.train)
-        most = min(2 * np.sqrt(n_rows * n_classes), max(MOST_PROTOTYPES, n_classes), n_rows)
-        sizes = np.geomspace(n_classes, most, N_SIZES).round().astype(int)
+        fewest = FEWEST_FOR_A_NUMBER if study.is_number else study.strata.max() + 1
+        n_rows = len(fold.train)
+        most = min(2 * np.sqrt(n_rows * fewest), max(MOST_PROTOTYPES, fewest), n_rows)
+        sizes = np.geomspace(min(fewest, most), most, N_SIZES).round().astype(int)
     if np.ndim(sizes) != 1 or not all(map(whole().allows, sizes)):
         raise ValueError(f"sizes must be 'auto' or a list of whole numbers from 1, not {sizes!r}.")
     return sorted({int(size) for size in sizes})
 
 
-def _resized(name: str, model: Any, sizes: list[int]) -> Iterator[_Entry]:
-    known = model.get_params()
-    for size in sizes:
-        if "n_prototypes" in known:  # a shape or a reduction would set the size too
-            cleared = dict.fromkeys(known.keys() & {"shape", "reduction"})
-            yield _Entry(name, size, clone(model).set_params(n_prototypes=size, **cleared))
-        elif "hidden_layer_sizes" in known:
-            yield _Entry(name, size, clone(model).set_params(hidden_layer_sizes=(size,)))
-
-
 def _trials(
-    problem: Problem, tasks: list[tuple[_Entry, Fold]], n_here: int, n_jobs: int | None
+    study: CrossValidation, tasks: list[tuple[Entrant, Fold]], n_here: int, n_jobs: int | None
 ) -> Iterator[dict[str, float]]:
     """Small fits are mostly Python, so they need processes rather than threads.
 
     The first run here: they compile the kernels once, and give any warning once.
     """
     for entry, fold in tasks[:n_here]:
-        yield problem.trial(entry.model, fold)
-    rest = (delayed(_quietly)(problem, entry.model, fold) for entry, fold in tasks[n_here:])
+        yield _figures(study, entry.model, fold)
+    rest = (delayed(_quietly)(study, entry.model, fold) for entry, fold in tasks[n_here:])
     # Mapped arrays are read-only, and Numba would compile every kernel again for them.
     yield from Parallel(n_jobs or -1, return_as="generator", max_nbytes=None)(rest)
 
 
-def _quietly(problem: Problem, model: Any, fold: Fold) -> dict[str, float]:
+def _quietly(study: CrossValidation, model: Any, fold: Fold) -> dict[str, float]:
     with warnings.catch_warnings(action="ignore"):
-        return problem.trial(model, fold)
+        return _figures(study, model, fold)
+
+
+def _figures(study: CrossValidation, model: Any, fold: Fold) -> dict[str, float]:
+    with without_remarks():
+        trial = study.trial(model, fold)
+    return {
+        "repeat": fold.repeat,
+        "fold": fold.number,
+        "error": study.result(trial.predicted).error,
+        "neurons": getattr(trial.model, "n_neurons_", np.nan),
+        "weights": getattr(trial.model, "n_weights_", np.nan),
+        "epochs": getattr(trial.model, "n_epochs_", np.nan),
+        "fit_seconds": trial.seconds,
+    }
 
 
 def _summarize(fits: pd.DataFrame, n_folds: int) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -203,11 +252,13 @@ def _summarize(fits: pd.DataFrame, n_folds: int) -> tuple[pd.DataFrame, pd.DataF
         error=("error", "mean"), error_std=("error", "std"), **medians
     )
     # Repeats meet the same rows again, so they do not count toward a standard error.
-    curves = runs[runs["size"].notna()].assign(standard_error=lambda c: c.error_std / n_folds**0.5)
-    curves = curves[["model", "size", "neurons", "error", "standard_error"]].astype({"size": int})
-    best = curves.sort_values("error", kind="stable").drop_duplicates("model").set_index("model")
-    limits = curves["model"].map(best["error"] + best["standard_error"].fillna(0)).astype(float)
-    enough = curves[curves["error"] <= limits].drop_duplicates("model").set_index("model")
-    summary = runs[runs["size"].isna()].drop(columns="size")
+    points = runs.assign(standard_error=runs["error_std"] / n_folds**0.5)
+    is_given = runs["size"].isna()
+    curves = points.loc[~is_given, ["model", "size", "neurons", "error", "standard_error"]]
+    given = points[is_given].set_index("model")
+    limits = points["model"].map(given["error"] + given["standard_error"].fillna(0))
+    good = points[(points["error"] <= limits) & points["model"].isin(curves["model"])]
+    enough = good.sort_values("neurons", kind="stable").drop_duplicates("model").set_index("model")
+    summary = runs[is_given].drop(columns="size")
     summary = summary.join(enough[["neurons", "error"]].add_prefix("smallest_"), on="model")
-    return summary, curves.reset_index(drop=True)
+    return summary, curves.astype({"size": int}).reset_index(drop=True)

@@ -1,19 +1,26 @@
-"""Repeated stratified folds, and one model's trial on one of them."""
+"""The one cross-validation: a table's folds, and a model's trial on one of them."""
 
 import time
-import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from sklearn.base import clone
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from sklearn.utils.validation import has_fit_parameter
 
-from kohonet.rows.sources import InMemory, is_in_memory, open_source
+from kohonet.analysis.evaluating.copies import find_copies
+from kohonet.analysis.evaluating.results import COVERAGE, HeldOut
+from kohonet.files.columns.targets import holds_number
+from kohonet.files.columns.ties import Ties
+from kohonet.rows.sources import InMemory, as_column, is_in_memory, open_source
+from kohonet.rows.splits import deal_folds, deal_stretches
 from kohonet.rows.summary import Summary
 from kohonet.tables.table import as_tabular
+
+_NUMBER_STRATA = 20
 
 
 class Fold(NamedTuple):
@@ -23,88 +30,178 @@ class Fold(NamedTuple):
     test: np.ndarray
 
 
-@dataclass(frozen=True)
-class Problem:
-    """A table to classify, checked as `fit` checks it."""
+class Trial(NamedTuple):
+    """A model that was trained on one fold, and its answers for the fold's test rows."""
 
-    X: pd.DataFrame | np.ndarray
-    classes: np.ndarray
-    codes: np.ndarray  # positions in `classes`; -1 where unlabelled
+    model: Any
+    seconds: float
+    predicted: pd.Series
+    details: pd.DataFrame | None  # probabilities or intervals
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    """A table and its target, checked as `fit` checks them."""
+
+    X: Any
+    truth: pd.Series  # by position; empty where a row has no target
+    strata: np.ndarray  # the class, or the band of a number; -1 where there is none
     weights: np.ndarray
-    groups: np.ndarray | None
+    ties: Ties
+    is_number: bool
 
     @classmethod
-    def of(cls, X: Any, y: Any, weights: Any, groups: Any) -> Self:
-        if y is None or not is_in_memory(X):
-            raise ValueError("compare needs a table that is in memory, and its labels.")
-        X = as_tabular(X)
-        source = open_source(X, y, weights, groups)
-        assert isinstance(source, InMemory)
-        part = source.part
-        if len(Summary.of(part).classes()) < 2 or part.labels is None:
-            raise ValueError("The labels hold fewer than two classes, so there is nothing to tell.")
-        if isinstance(X, pd.DataFrame):
-            X = X.drop(columns=[role for role in (y, weights) if isinstance(role, str)])
-        return cls(X, part.distinct_labels, part.labels, part.weights, part.groups)
+    def of(
+        cls,
+        X: Any,
+        y: Any,
+        is_number: bool | None,
+        weights: Any = None,
+        groups: Any = None,
+        order: Any = None,
+    ) -> Self:
+        """Each role may name a column of X. The task, groups and order are found where None.
 
-    @property
+        `groups` may also be the `Ties` that were found already, among more columns than X's.
+        """
+        if y is None or not is_in_memory(X):
+            raise ValueError("Measuring an error needs a table that is in memory, and its target.")
+        X = as_tabular(X)
+        named = [role for role in (y, weights, groups, order) if isinstance(role, str)]
+        if absent := [name for name in named if name not in getattr(X, "columns", ())]:
+            raise ValueError(f"The table has no column {absent[0]!r}.")
+        y, weights, groups, order = (
+            X[role] if isinstance(role, str) else role for role in (y, weights, groups, order)
+        )
+        X = X.drop(columns=named) if named else X
+        columns = X.reset_index(drop=True) if isinstance(X, pd.DataFrame) else pd.DataFrame()
+        if is_number is None:
+            target = pd.Series(as_column(y)).infer_objects()
+            has_features = len(target) == X.shape[0] and not issparse(X)
+            is_number = holds_number(target, pd.DataFrame(X, copy=False) if has_features else None)
+        source = open_source(X, y, weights, numeric=is_number)
+        assert isinstance(source, InMemory)
+        truth, strata = _numbers(source) if is_number else _classes(source)
+        if not isinstance(ties := groups, Ties):
+            given = (_named(groups, "groups", len(truth)), _named(order, "order", len(truth)))
+            ties = Ties.find(columns, None if is_number else truth, *given)
+        return cls(X, truth, strata, source.part.weights.astype(float), ties, is_number)
+
+    @cached_property
     def counted(self) -> np.ndarray:
         """The rows that can be tested on."""
-        return np.flatnonzero((self.codes >= 0) & (self.weights > 0))
+        return np.flatnonzero((self.strata >= 0) & (self.weights > 0))
 
-    @property
-    def baseline(self) -> float:
-        totals = np.bincount(self.codes[self.counted], self.weights[self.counted])
-        return float(1 - totals.max() / totals.sum())
+    @cached_property
+    def copies(self) -> np.ndarray:
+        return find_copies(self.X)
 
-    def folds(self, n_folds: int, n_repeats: int, seed: int | None) -> list[Fold]:
-        """Fewer than `n_folds` where groups or rows are too few. Unlabelled rows only train."""
-        counted = self.counted
-        codes, units = self.codes[counted], self.groups
-        n_folds = min(n_folds, np.bincount(codes).max())
-        if units is None:
-            splitter, units, given = StratifiedKFold, np.arange(len(self.codes)), None
+    @cached_property
+    def guess(self) -> Any:
+        """The best answer that ignores the columns: the mean, or the largest class."""
+        truth, weights = self.truth.iloc[self.counted], self.weights[self.counted]
+        if self.is_number:
+            return np.average(truth, weights=weights)
+        strata = self.strata[self.counted]
+        return truth.iloc[np.argmax(strata == np.bincount(strata, weights).argmax())]
+
+    def method(self, ties: Ties) -> str:
+        """The words that follow "held out"."""
+        if ties.groups is not None:
+            name = ties.groups.name
+            return "in whole groups" + f" of {name!r}" * (name is not None)
+        if ties.order is not None:
+            name = ties.order.name
+            return f"in stretches of {'their order' if name is None else repr(name)}"
+        has_copies = self.copies.max() < len(self.copies) - 1
+        return "at random" + ", with copies kept together" * bool(has_copies)
+
+    def folds(self, ties: Ties, n_folds: int, n_repeats: int, seed: int | None) -> list[Fold]:
+        """Fewer than `n_folds`, or none, where groups or rows are too few.
+
+        Rows without a target only train. No row trains beside its copy or its group on test.
+        """
+        counted, rng, folds = self.counted, np.random.default_rng(seed), []
+        if ties.groups is not None or ties.order is None:
+            units = self.copies if ties.groups is None else _codes(ties.groups)
+            strata = self.strata[counted]
+            rounds = [deal_folds(strata, units[counted], n_folds, rng) for _ in range(n_repeats)]
         else:
-            splitter, given = StratifiedGroupKFold, units[counted]
-            n_folds = min(n_folds, len(np.unique(given)))
-        state, folds = np.random.RandomState(seed), []
-        for repeat in range(n_repeats if n_folds > 1 else 0):
-            split = splitter(int(n_folds), shuffle=True, random_state=state).split
-            with warnings.catch_warnings(action="ignore"):  # of classes that miss some folds
-                parts = list(split(codes, codes, given))
-            for number, (rest, held) in enumerate(parts):
-                if len(held) and len(np.unique(codes[rest])) > 1:
-                    train = np.flatnonzero(~np.isin(units, units[counted[held]]))
-                    folds.append(Fold(repeat, number, train, counted[held]))
-        if not folds:
-            few = "labelled rows" if self.groups is None else "groups"
-            raise ValueError(f"There are too few {few} to hold some out and learn from the rest.")
+            units = deal_stretches(_ranks(ties.order), counted, n_folds)
+            rounds = [units.max() - units[counted]]  # the latest first; a repeat would be the same
+        for repeat, dealt in enumerate(rounds):
+            for number in np.unique(dealt).tolist():
+                test = counted[dealt == number]
+                is_tied = np.isin(units, units[test]) | np.isin(self.copies, self.copies[test])
+                known = self.strata[counted[~is_tied[counted]]]
+                if len(known if self.is_number else np.unique(known)) > 1:
+                    folds.append(Fold(repeat, number, np.flatnonzero(~is_tied), test))
         return folds
 
-    def trial(self, model: Any, fold: Fold) -> dict[str, float]:
+    def trial(self, model: Any, fold: Fold, in_detail: bool = False) -> Trial:
         """Train a copy of the model, scaling and all, on the fold's training rows, and test it."""
-        model, train = clone(model), fold.train
-        is_ours = has_fit_parameter(model, "groups")
-        if not is_ours:  # other libraries take no unlabelled rows
-            train = train[self.codes[train] >= 0]
-        labels, more = self.classes[self.codes[train]], {}
-        if (self.codes[train] < 0).any():
-            labels = np.where(self.codes[train] < 0, np.array(None), labels.astype(object))
+        model, train, more = clone(model), fold.train, {}
+        if not (is_ours := has_fit_parameter(model, "groups")):
+            train = train[self.strata[train] >= 0]  # other libraries need every target
         if (self.weights != 1).any():
             more["sample_weight"] = self.weights[train]
-        if is_ours and self.groups is not None:
-            more["groups"] = self.groups[train]
-        known, start = self.X.take(train, axis=0), time.perf_counter()
-        model.fit(known, labels, **more)
-        seconds = time.perf_counter() - start
-        predicted = model.predict(self.X.take(fold.test, axis=0))
-        wrong = predicted != self.classes[self.codes[fold.test]]
-        return {
-            "repeat": fold.repeat,
-            "fold": fold.number,
-            "error": np.average(wrong, weights=self.weights[fold.test].astype(float)),
-            "neurons": getattr(model, "n_neurons_", np.nan),
-            "weights": getattr(model, "n_weights_", np.nan),
-            "epochs": getattr(model, "n_epochs_", np.nan),
-            "fit_seconds": seconds,
-        }
+        if is_ours and self.ties.groups is not None and self.ties.guides_training:
+            more["groups"] = _codes(self.ties.groups)[train]
+        known, target = self._rows(train), self.truth.iloc[train].infer_objects().to_numpy()
+        start = time.perf_counter()
+        model.fit(known, target, **more)
+        seconds, new = time.perf_counter() - start, self._rows(fold.test)
+        details = None
+        if in_detail and hasattr(model, "predict_interval"):
+            bounds = model.predict_interval(new, COVERAGE)
+            details = pd.DataFrame(bounds, fold.test, ["lower", "upper"])
+        elif in_detail and hasattr(model, "predict_proba"):
+            details = pd.DataFrame(model.predict_proba(new), fold.test, model.classes_)
+        return Trial(model, seconds, pd.Series(model.predict(new), fold.test), details)
+
+    def result(self, predicted: pd.Series, **more: Any) -> HeldOut:
+        """Predictions by position, beside what they should have been."""
+        truth, weights = self.truth.iloc[predicted.index], self.weights[predicted.index]
+        return HeldOut(
+            predicted, truth.infer_objects(), weights, self.guess, self.is_number, **more
+        )
+
+    def _rows(self, rows: np.ndarray) -> Any:
+        return self.X.iloc[rows] if isinstance(self.X, pd.DataFrame) else self.X[rows]
+
+
+def _classes(source: InMemory) -> tuple[pd.Series, np.ndarray]:
+    part = source.part
+    if len(Summary.of(part).classes()) < 2 or part.labels is None:
+        raise ValueError("The labels hold fewer than two classes, so there is nothing to tell.")
+    labels = pd.Series(part.distinct_labels[part.labels])
+    if (part.labels < 0).any():
+        labels = labels.astype(object).mask(part.labels < 0, None)
+    return labels, part.labels
+
+
+def _numbers(source: InMemory) -> tuple[pd.Series, np.ndarray]:
+    assert source.part.values is not None
+    if source.part.values.shape[1] > 1:
+        raise ValueError("An error is measured for one target at a time; y holds several.")
+    values = pd.Series(source.part.values[:, 0])
+    if not (values.notna() & (source.part.weights > 0)).any():
+        raise ValueError("No row with any weight has a target, so there is nothing to tell.")
+    return values, (values.rank(pct=True) * _NUMBER_STRATA).fillna(-1).to_numpy(int)
+
+
+def _named(role: Any, what: str, n_rows: int) -> pd.Series | bool | None:
+    if role is None or role is False:
+        return role
+    if len(column := as_column(role)) != n_rows:
+        raise ValueError(f"There are {n_rows} rows, but {len(column)} values in {what}.")
+    return pd.Series(column, name=getattr(role, "name", None) or None)
+
+
+def _codes(groups: pd.Series) -> np.ndarray:
+    return pd.factorize(groups, use_na_sentinel=False)[0]
+
+
+def _ranks(order: pd.Series) -> np.ndarray:
+    """A row without a time goes with the row above it."""
+    return order.rank(method="dense").ffill().bfill().fillna(0).to_numpy(int)

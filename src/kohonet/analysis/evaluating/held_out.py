@@ -1,63 +1,78 @@
-"""A classifier's answers for rows that it did not train on."""
+"""A model's answers for rows that it did not train on."""
 
+import warnings
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
+from sklearn.base import is_regressor
 
-from kohonet.progress import track
+from kohonet.analysis.evaluating.folds import CrossValidation, Fold
+from kohonet.analysis.evaluating.results import HeldOut
+from kohonet.files.columns.ties import Ties
+from kohonet.progress import track, without_remarks
 
 FOLDS = 5
 ENOUGH_ROWS = 1000  # to test on; the remaining folds would cost more than they tell
-ENOUGH_ROWS_OF_GROUPS = 10_000  # groups differ more than rows do
+ENOUGH_TIED_ROWS = 10_000  # groups and stretches of time differ more than rows do
+ENOUGH_OF_A_CLASS = 50
 
 
 def held_out(
-    classifier: Any, X: pd.DataFrame, y: pd.Series, weights: Any = None, groups: Any = None
-) -> pd.Series:
-    """Predictions by position in X, each from a copy of the classifier trained on other folds.
+    model: Any,
+    X: Any,
+    y: Any,
+    weights: Any = None,
+    groups: Any = None,
+    order: Any = None,
+) -> HeldOut:
+    """Predictions, each from a copy of the classifier or regressor trained on other folds.
 
-    A small table gets one for every labelled row, a large one for a fifth of them. The result is
-    empty where no fold leaves two classes to train on.
+    A small table gets one for every row with a target, a large one for a fifth of them. The result
+    is empty where no fold leaves enough to train on. Groups and an order that are None are looked
+    for in X; False is for none, and `groups` may be the `Ties` that were found already.
     """
-    weights = np.ones(len(y)) if weights is None else np.asarray(weights, float)
-    groups = None if groups is None else pd.factorize(pd.Series(groups), use_na_sentinel=False)[0]
-    seed = classifier.random_state
-    rng = np.random.default_rng(int(seed) if isinstance(seed, Integral) else 0)
-    counted = y.notna().to_numpy() & (weights != 0)
-    folds = _folds_of_classes(y, rng) if groups is None else _folds_of_groups(groups, counted, rng)
+    study = CrossValidation.of(X, y, is_regressor(model), weights, groups, order)
+    stricter = {name: _measure(model, study, ties) for name, ties in study.ties.stricter.items()}
+    also = {name: found for name, found in stricter.items() if len(found)}
+    return replace(_measure(model, study, study.ties), also=also)
 
-    sizes = np.bincount(folds, counted, FOLDS)
-    enough = ENOUGH_ROWS if groups is None else ENOUGH_ROWS_OF_GROUPS
-    usable = [f for f in range(FOLDS) if sizes[f] and y[counted & (folds != f)].nunique() > 1]
-    if sizes.sum() > 2 * enough:
-        usable = usable[: sizes[usable].cumsum().searchsorted(enough) + 1]
-    answers = []
-    for fold in track(usable, "Measuring the error"):
-        rest, test = folds != fold, (folds == fold) & counted
-        more = {} if groups is None else {"groups": groups[rest]}
-        model = clone(classifier).fit(X[rest], y[rest], sample_weight=weights[rest], **more)
-        answers.append(pd.Series(model.predict(X[test]), np.flatnonzero(test)))
-    return pd.concat(answers).sort_index() if answers else y[:0]
+
+def _measure(model: Any, study: CrossValidation, ties: Ties) -> HeldOut:
+    seed = model.random_state
+    folds = study.folds(ties, FOLDS, 1, int(seed) if isinstance(seed, Integral) else 0)
+    predicted, details = [], []
+    # What holds for a fold may not for all rows.
+    with warnings.catch_warnings(action="ignore"), without_remarks():
+        for fold in track(_enough(folds, study, ties), "Measuring the error"):
+            trial = study.trial(model, fold, in_detail=True)
+            predicted.append(trial.predicted)
+            details += [] if trial.details is None else [trial.details]
+    more: dict[str, Any] = {"method": study.method(ties), "ties": ties}
+    if details:  # a fold may lack a class
+        kind = "intervals" if study.is_number else "probabilities"
+        more[kind] = pd.concat(details).fillna(0).sort_index()
+    return study.result(pd.concat(predicted).sort_index() if predicted else study.truth[:0], **more)
+
+
+def _enough(folds: list[Fold], study: CrossValidation, ties: Ties) -> list[Fold]:
+    """The first folds, as many as test enough rows, and enough of each class that has them."""
+    enough = ENOUGH_ROWS if ties.groups is None and ties.order is None else ENOUGH_TIED_ROWS
+    if len(study.counted) <= 2 * enough or not folds:
+        return folds
+    sizes = np.bincount(study.strata[study.counted])
+    counts = [np.bincount(study.strata[fold.test], minlength=len(sizes)) for fold in folds]
+    tested = np.cumsum(counts, axis=0)
+    is_short = tested.sum(axis=1) < enough
+    if not study.is_number:
+        rarest = np.where(sizes >= ENOUGH_OF_A_CLASS, sizes, np.inf).argmin()
+        if ENOUGH_OF_A_CLASS <= sizes[rarest] < sizes.mean() / 2:
+            is_short |= tested[:, rarest] < ENOUGH_OF_A_CLASS
+    return folds[: is_short.sum() + 1]
 
 
 def error_rates(y: pd.Series, predicted: pd.Series, weights: Any = None) -> tuple[float, float]:
-    """The share of `predicted` that is wrong, and that of always guessing the largest class."""
-    weights = np.ones(len(y)) if weights is None else np.asarray(weights, float)
-    largest = pd.Series(weights, y.index).groupby(y).sum().idxmax()
-    truth, shares = y.iloc[predicted.index].to_numpy(), weights[predicted.index]
-    error, guessing = (np.average(truth != a, weights=shares) for a in (predicted, largest))
-    return float(error), float(guessing)
-
-
-def _folds_of_classes(y: pd.Series, rng: np.random.Generator) -> np.ndarray:
-    """Deal each class's rows out in turn. Unlike StratifiedKFold, this takes a class of one."""
-    return np.argsort(np.lexsort((rng.random(len(y)), pd.factorize(y)[0]))) % FOLDS
-
-
-def _folds_of_groups(groups: np.ndarray, counted: np.ndarray, rng: np.random.Generator) -> Any:
-    """Deal the groups out in turn, by their number of labelled rows."""
-    sizes = np.bincount(groups, counted)
-    return (np.argsort(np.lexsort((rng.random(len(sizes)), -sizes))) % FOLDS)[groups]
+    found = HeldOut.of(y, predicted, weights)
+    return found.error, found.baseline

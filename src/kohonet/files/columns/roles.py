@@ -5,18 +5,24 @@ import re
 import numpy as np
 import pandas as pd
 
-from kohonet.tables.names import is_unnamed, listed
+from kohonet.tables.names import is_unnamed
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
 _SERIAL_NAME = re.compile(r"(?i)(^|[\W_])(no|nr|number|code|serial|index|key|№|номер)\.?$")
+# Someone who is measured many times; the next rows will be of someone else.
+_SUBJECT_NAME = re.compile(
+    r"(?i)^(patient|pat|subject|subj|participant|person|respondent|individual|donor|speaker|student"
+    r"|customer|client|user|animal|mouse|specimen|пациент)[\W_]*(id|no|nr|num|number|code|#)?\.?$"
+)
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
-    r"(?i)(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?"
+    r"(?i)(?:(?:19|20)\d\d-(?:0\d|1[0-2])|\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?"
     rf"|\d\d?[- ]{_MONTH}[- ,]+\d\d(?:\d\d)?|{_MONTH} \d\d?,? \d{{4}})(?:[ T,]+\d\d?:\d\d.*)?"
 )
 _JUDGED_ROWS = 5000
 _MOST_KINDS = 30
-DATE = "a date"
+_FEWEST_SUBJECTS = 5
+DATE, IDENTIFIER = "a date", "an identifier"
 
 
 def reason_to_leave_out(name: str, column: pd.Series) -> str | None:
@@ -24,16 +30,58 @@ def reason_to_leave_out(name: str, column: pd.Series) -> str | None:
     values = column.dropna()
     if values.empty:
         return "empty"
-    if pd.api.types.is_numeric_dtype(values):
-        return "an identifier" if _is_serial(name, values.to_numpy()) else None
-    if values.iloc[:200].str.fullmatch(_DATE).mean() > 0.9:
+    if holds_dates(values):
         return DATE
+    if _names_subjects(name, values):
+        return IDENTIFIER
+    if pd.api.types.is_numeric_dtype(values):
+        return IDENTIFIER if _is_serial(name, values.to_numpy()) else None
     n_distinct = values.nunique()
-    if n_distinct > max(20, len(values) / 5) and values.iloc[:200].str.count(" ").mean() >= 5:
+    if n_distinct > max(20, len(values) / 5) and _glance(values).str.count(" ").mean() >= 5:
         return "free text"
     is_mostly_unique = n_distinct > max(20, len(values) * 2 / 3) or n_distinct == len(values) >= 8
     is_named_so = _ID_NAME.search(name) and _are_many(n_distinct, len(values))
-    return "an identifier" if is_mostly_unique or is_named_so else None
+    return IDENTIFIER if is_mostly_unique or is_named_so else None
+
+
+def holds_dates(column: pd.Series) -> bool:
+    if column.dtype.kind in "biufmM":
+        return column.dtype.kind == "M"
+    return bool(column.notna().any() and _glance(column).str.fullmatch(_DATE).mean() > 0.9)
+
+
+def names_things(column: pd.Series) -> bool:
+    """Whether it is an identifier whose repeats mean the same thing again.
+
+    Those of a row counter, which starts anew in each of several joined files, do not.
+    """
+    name = str(column.name)
+    if column.dtype.kind in "biufmM" and not is_named_as_key(name):
+        return False
+    return reason_to_leave_out(name, column) == IDENTIFIER
+
+
+def may_name_groups(column: pd.Series) -> bool:
+    if column.dtype.kind in "biufmM":
+        return is_named_as_key(str(column.name))
+    return not holds_dates(column)
+
+
+def is_named_as_key(name: str) -> bool:
+    return any(pattern.search(name) for pattern in (_ID_NAME, _SUBJECT_NAME, _SERIAL_NAME))
+
+
+def _glance(column: pd.Series) -> pd.Series:
+    return column.dropna().iloc[:200].astype(str)
+
+
+def _names_subjects(name: str, values: pd.Series) -> bool:
+    """Unlike a school's subjects, or a yes or no, these are several and are numbered."""
+    if not _SUBJECT_NAME.search(name) or values.nunique() < _FEWEST_SUBJECTS:
+        return False
+    if pd.api.types.is_numeric_dtype(values):
+        return _are_whole(values.to_numpy())
+    return bool(_glance(values).str.contains(r"\d").all())
 
 
 def _is_serial(name: str, values: np.ndarray) -> bool:
@@ -90,19 +138,6 @@ def holds_classes(column: pd.Series) -> bool:
     if np.ptp(values) < 1.5 * len(values):  # a run: classes count from the start, ages do not
         return values.min() <= 1
     return (counts == 1).mean() < 0.1 or (len(counts) <= 100 and counts.mean() >= 10)
-
-
-def refuse_target(target: str, frame: pd.DataFrame) -> ValueError:
-    column = frame[target]
-    is_number = pd.api.types.is_numeric_dtype(column)
-    counts = frame.nunique()
-    likely = [n for n in frame if 2 <= counts[n] <= _MOST_KINDS and holds_classes(frame[n])]
-    advice = f"choose a --target such as {listed(likely, 8)}" if likely else "choose a --target"
-    override = f" (or take these for classes with --text {target!r})" if is_number else ""
-    return ValueError(
-        f"The target {target!r} looks {'continuous' if is_number else 'like an identifier'}, with "
-        f"{counts[target]:,} values in {len(column):,} rows; {advice}{override}."
-    )
 
 
 def giveaways(features: pd.DataFrame, labels: pd.Series) -> list[str]:

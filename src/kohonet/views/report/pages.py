@@ -110,7 +110,7 @@ def _classifier_facts(subject: Subject, predicted: Any, groups: Any) -> dict[str
     model, X, y = subject.model, subject.X, subject.y
     groups, classes = subject.column(groups, "groups"), Classes.of(y, model.classes_)
     if predicted is None:
-        predicted = held_out(model, X, y, subject.weights, groups)
+        predicted = held_out(model, X, y, subject.weights, groups).predicted
     else:
         predicted = subject.by_position(predicted)
     importances = explain(model, X.sample(min(len(X), EXPLAINED_ROWS), random_state=0)).importances

@@ -1,0 +1,159 @@
+"""What ties rows together, so that an error measured on rows held out at random would flatter."""
+
+import warnings
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from kohonet.files.columns import roles
+
+_DAY_AND_MONTH = r"^(\d\d?)[-/.](\d\d?)[-/.]"
+_REPEATED_SHARE = 0.01  # of an identifier's cells; fewer repeats move no error
+_SHORTEST_RUN = 5  # rows, on average
+_BREAKS_ALLOWED = 1.25  # runs for each value, since one well may have been logged twice
+
+
+@dataclass(frozen=True)
+class Ties:
+    """Named columns, indexed by position. Groups are held out whole; without them, the order is
+    held out in stretches."""
+
+    groups: pd.Series | None = None
+    order: pd.Series | None = None
+    runs: pd.Series | None = None  # may be a group, or an ordinary category in a sorted table
+    guides_training: bool = True  # whether `fit` gets the groups too; a stream cannot take them
+
+    @classmethod
+    def find(
+        cls,
+        columns: pd.DataFrame,
+        labels: pd.Series | None,
+        groups: pd.Series | bool | None = None,
+        order: pd.Series | bool | None = None,
+        features: Collection[str] = (),
+    ) -> Self:
+        """Search the columns for what is None; False says that there is none.
+
+        `labels` are the classes, where classes are predicted. An identifier gives only a second
+        figure where the user has named an order, or has insisted on it among the `features`.
+        """
+        candidates = [column for _, column in columns.items()]
+        suspect = None
+        if groups is not False:
+            if isinstance(groups, pd.Series):  # what lies within groups is held out with them
+                candidates = [c for c in candidates if _may_span(c, groups)]
+            suspect = _repeating_identifier(candidates, labels)
+            is_free = groups is None and not isinstance(order, pd.Series)
+            if suspect is not None and is_free and suspect.name not in features:
+                groups, suspect = suspect, None
+            elif suspect is None:
+                suspect = _in_runs(candidates, labels)
+        if order is None:
+            order = _clock([column for _, column in columns.items()])
+        return cls(
+            groups if isinstance(groups, pd.Series) else None,
+            as_order(order) if isinstance(order, pd.Series) else None,
+            suspect,
+        )
+
+    @property
+    def units(self) -> str:
+        """What is held out."""
+        if self.groups is None and self.order is None:
+            return "rows"
+        return "different times" if self.groups is None else "groups"
+
+    @property
+    def stricter(self) -> dict[str, "Ties"]:
+        """Other ways to hold rows out, by what their errors hold for."""
+        found = {}
+        if self.groups is not None and self.order is not None and self.order.dtype.kind == "M":
+            found[f"unseen stretches of {self.order.name!r}"] = Ties(order=self.order)
+        if self.runs is not None:
+            found[f"unseen values of {self.runs.name!r}"] = Ties(groups=self.runs)
+        return found
+
+
+def can_group(column: pd.Series, labels: pd.Series | None) -> bool:
+    """Whether a model could learn from some of its values about the others.
+
+    It could not where each class has a value to itself, as with a file for each class.
+    """
+    if column.nunique() < 2:
+        return False
+    if labels is None:
+        return True
+    homes = pd.Series(pd.factorize(column)[0]).groupby(labels.to_numpy()).agg(["nunique", "size"])
+    return bool(np.average(homes["nunique"] > 1, weights=homes["size"]) > 0.5)
+
+
+def as_order(column: pd.Series) -> pd.Series:
+    """Dates as times; any other column as it is."""
+    if column.dtype.kind in "iufmM" or not roles.holds_dates(column):
+        return column
+    codes, written = pd.factorize(column)
+    texts = pd.Series(written.astype(str))
+    is_day_first = [False] if texts.iloc[0][:4].isdecimal() else [True, False]
+    for place in (0, 1):  # a 13 cannot be a month
+        if (pd.to_numeric(texts.str.extract(_DAY_AND_MONTH)[place]) > 12).any():
+            is_day_first = [place == 0]
+    readings = [_times(texts, day_first).reindex(codes) for day_first in is_day_first]
+    # 03/04 may be in March or in April: the right reading jumps about least, or else spans least.
+    best = min(readings, key=lambda times: (_wandering(times), times.max() - times.min()))
+    return best.set_axis(column.index).rename(column.name)
+
+
+def _times(texts: pd.Series, day_first: bool) -> pd.Series:
+    with warnings.catch_warnings(action="ignore"):  # of the reading that is wrong
+        times = pd.to_datetime(texts, dayfirst=day_first, errors="coerce", utc=True)
+        if times.hasnans:  # the first cell's layout is not every cell's
+            times = pd.to_datetime(
+                texts, dayfirst=day_first, format="mixed", errors="coerce", utc=True
+            )
+    return times.dt.tz_localize(None)
+
+
+def _wandering(times: pd.Series) -> float:
+    """1 for a sorted column, and more the further it is from sorted."""
+    ranks = times.dropna().rank(method="dense").to_numpy()
+    return float(np.abs(np.diff(ranks)).sum() / max(1, ranks.max(initial=0) - 1))
+
+
+def _clock(columns: list[pd.Series]) -> pd.Series | None:
+    """Of the columns of dates, the one that the rows follow most closely."""
+    dates = [as_order(column) for column in columns if roles.holds_dates(column)]
+    usable = [times for times in dates if times.nunique() > 2 and times.notna().mean() > 0.5]
+    return min(usable, key=_wandering, default=None)
+
+
+def _may_span(column: pd.Series, groups: pd.Series) -> bool:
+    if not roles.may_name_groups(column):
+        return False
+    homes = pd.Series(pd.factorize(groups)[0]).groupby(column.to_numpy()).nunique()
+    return bool((homes > 1).any())
+
+
+def _repeating_identifier(columns: list[pd.Series], labels: pd.Series | None) -> pd.Series | None:
+    """The one that repeats most: a patient's, rather than a visit's."""
+    repeats = [(c.count() - c.nunique(), c) for c in columns if roles.names_things(c)]
+    for n_repeats, column in sorted(repeats, key=lambda pair: -pair[0]):
+        if n_repeats > _REPEATED_SHARE * len(column) and can_group(column, labels):
+            # Rows that lack it have nothing in common.
+            alone = pd.Series([f"row {row + 1}" for row in range(len(column))], column.index)
+            return column.astype(object).fillna(alone) if column.hasnans else column
+    return None
+
+
+def _in_runs(columns: list[pd.Series], labels: pd.Series | None) -> pd.Series | None:
+    """Of the categories whose values each lie in one unbroken run, the one with most values."""
+    found = []
+    for column in filter(roles.may_name_groups, columns):
+        codes = pd.factorize(column, use_na_sentinel=False)[0]
+        n_values, n_runs = codes.max() + 1, np.count_nonzero(np.diff(codes)) + 1
+        is_unbroken = n_runs <= min(_BREAKS_ALLOWED * n_values, len(codes) / _SHORTEST_RUN)
+        if is_unbroken and can_group(column, labels):
+            found.append(column)
+    return max(found, key=pd.Series.nunique, default=None)
