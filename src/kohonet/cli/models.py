@@ -80,6 +80,17 @@ def load_model(path: Path) -> Any:
     return kohonet.read_codebook(path) if is_codebook(path) else kohonet.load(path)
 
 
+def load_for_answers(path: Path) -> Any:
+    """As `load_model`, but a classifier or a regressor comes without its estimator."""
+    if is_codebook(path):
+        return load_model(path)
+    from kohonet.cli.saved_network import SavedNetwork
+    from kohonet.formats.model_file import read_saved
+
+    saved = read_saved(path)
+    return SavedNetwork(saved) if "network" in saved.state else saved.estimator()
+
+
 def known_table(model: Any) -> "Known":
     """What the model knows of its table. One that was fitted in Python knows only its columns."""
     from kohonet.files.columns.new_rows import Known

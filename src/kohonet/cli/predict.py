@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from kohonet.cli import options
-from kohonet.cli.models import known_table, load_model
+from kohonet.cli.models import known_table, load_for_answers
 from kohonet.cli.options import option, reading_options, with_options
 from kohonet.cli.running import check_outputs
 from kohonet.files.options import ReadOptions
@@ -45,7 +45,7 @@ def predict(
     from kohonet.cli.remote_file import on_cluster
     from kohonet.files.reading import open_table
 
-    fitted = load_model(model)
+    fitted = load_for_answers(model)
     columns_of = _answers(fitted, coverage, _levels(quantiles), names)
     known = known_table(fitted)
     with on_cluster(

@@ -7,13 +7,14 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from functools import wraps
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
 from kohonet.cli.wording import with_option_names
-from kohonet.progress import showing_progress
+from kohonet.progress import remark, showing_progress
 
 INTERRUPTED = 130
 PIPE_CLOSED = 141
@@ -23,7 +24,7 @@ def reporting(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(**arguments: Any) -> None:
         try:
-            load_libraries()
+            load_libraries(needs_estimators=command.__name__ != "predict")
             with (
                 _tidy_exit(),
                 showing_progress(with_option_names),
@@ -45,10 +46,12 @@ def reporting(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def load_libraries() -> None:
+def load_libraries(needs_estimators: bool) -> None:
     """Imports make a great many objects that never die, so the collector is spared them."""
     if not gc.isenabled():
-        import_module("kohonet.estimators.base")
+        import_module("kohonet.rows.mapping")
+        if needs_estimators:
+            import_module("kohonet.estimators.estimator")
         gc.freeze()
         gc.enable()
 
@@ -89,6 +92,8 @@ def _tidy_exit() -> Iterator[None]:
 @contextmanager
 def _plain_warnings() -> Iterator[None]:
     """A warning is a line for the user, said once, without the source code that raised it."""
+    from kohonet.rows.mapping import UnseenCategories
+
     said = set()
 
     def say(message: Warning | str, *_: Any) -> None:
@@ -97,6 +102,7 @@ def _plain_warnings() -> Iterator[None]:
             print(with_option_names(str(message)), file=sys.stderr)
 
     with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UnseenCategories)  # they are counted over the whole file
         warnings.showwarning = say  # type: ignore[assignment]
         yield
 
@@ -106,16 +112,14 @@ def _compiling_notice() -> Iterator[None]:
     from numba.core import event
 
     class Notice(event.Listener):
-        is_given = False
-
         def on_start(self, _: event.Event) -> None:
-            if not self.is_given:
-                self.is_given = True
-                print("Compiling for this processor; later runs skip this step.", file=sys.stderr)
+            # Kernels compile on any thread, and during trial runs too.
+            speaker.copy().run(remark, "Compiling for this processor; later runs skip this step.")
 
         def on_end(self, _: event.Event) -> None:
             pass
 
+    speaker = copy_context()
     with event.install_listener("numba:compile", Notice()):
         yield
 

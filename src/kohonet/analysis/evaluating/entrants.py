@@ -8,7 +8,8 @@ from sklearn.base import clone, is_regressor
 
 import kohonet
 from kohonet.analysis.evaluating.yardsticks import CellMeans, Forest, Linear, NumberForest
-from kohonet.estimators.base import Classifier, Predictor
+from kohonet.estimators.classifier import Classifier
+from kohonet.estimators.predictor import Predictor
 from kohonet.estimators.settings import SHARED_RULES, check_settings
 from kohonet.short_names import CLASSIFIERS, REGRESSORS
 

@@ -8,7 +8,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import RidgeCV
 
-from kohonet.estimators.base import Classifier, Estimator
+from kohonet.estimators.classifier import Classifier
+from kohonet.estimators.estimator import Estimator
 from kohonet.estimators.som import SelfOrganizingMap
 from kohonet.rows.rows import Rows
 
@@ -20,7 +21,7 @@ class Forest(Classifier):
     random_state: Any = None
     n_jobs: int | None = None
 
-    scale, class_weight, verbose, transforms = "standard", None, False, None
+    scale, class_weight, verbose = "standard", None, False
 
     def _learn(self, rows: Rows, rng: np.random.Generator) -> None:
         batch = rows.all().labelled()
@@ -36,7 +37,7 @@ class _NumberYardstick(RegressorMixin, Estimator):
     random_state: Any = None
     n_jobs: int | None = None
 
-    scale, verbose, transforms = "standard", False, None
+    scale, verbose = "standard", False
 
     def _peer(self) -> Any:
         raise NotImplementedError

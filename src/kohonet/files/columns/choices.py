@@ -1,10 +1,9 @@
 """What a user may say about the columns' roles."""
 
-import fnmatch
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from kohonet.tables.names import by_fold, find_column, listed, matching
+from kohonet.tables.names import by_fold, columns_like, find_column, listed, matching
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ def chosen_columns(lists: Sequence[str], columns: Sequence[str]) -> tuple[list[s
     for item in (item for written in lists for item in _items(written, known)):
         if matching(item, known) or not set(item) & set("*?"):
             named.append(find_column(item, columns))
-        elif alike := fnmatch.filter(columns, item):
+        elif alike := columns_like(item, columns):
             matched += alike
         else:
             raise ValueError(f"No column is like {item!r}; the table has {listed(columns)}.")

@@ -21,6 +21,7 @@ from kohonet.files.guessing.cell_types import Kind, as_text, is_word
 from kohonet.files.opened import OpenedTable
 from kohonet.files.reading import stated_kinds
 from kohonet.progress import remark, without_remarks
+from kohonet.tables.days import from_days
 from kohonet.tables.names import find_column, listed
 
 _ENOUGH_LABELS = 1000  # a sample with fewer is drawn again, in favour of labelled rows
@@ -67,6 +68,7 @@ class TrainingTable:
 
         special = [name for name in (self.target, self.weight) if name]
         stated = stated_kinds(self.columns, choices.text, choices.numbers)
+        self.stated_text = {name for name, kind in stated.items() if kind == "text"}
         stated |= {self.weight: "number"} if self.weight else {}
         if self.target and check_task(choices.task) == "number":
             stated[self.target] = "number"
@@ -154,8 +156,7 @@ class TrainingTable:
     def _choose_features(self, candidates: pd.DataFrame, assigned: Assignment) -> list[str]:
         reasons = {name: roles.reason_to_leave_out(name, candidates[name]) for name in candidates}
         dates = [name for name in assigned.insisted if reasons[name] == roles.DATE]
-        as_written = [find_column(name, self.columns) for name in self.choices.text]
-        self.kinds |= {name: "date" for name in dates if name not in as_written}
+        self.kinds |= {name: "date" for name in dates if name not in self.stated_text}
         left_out = {n: why for n, why in reasons.items() if why and n not in assigned.insisted}
         left_out |= assigned.left_out
         for why in dict.fromkeys(left_out.values()):
@@ -171,6 +172,11 @@ class TrainingTable:
         if self.number_labels and self.target:
             texts = as_text(cells[self.target]).to_pandas()
             changed[self.target] = self.number_labels.read(frame[self.target], texts)
+        for name in self.features:  # an estimator goes by the dtype, or else by how cells look
+            if name in self.stated_text:
+                changed[name] = changed.get(name, frame[name]).astype("category")
+            elif self.kinds[name] == "date":
+                changed[name] = pd.Series(from_days(frame[name], "date"))
         frame = frame[list(self.kinds)]
         for name, column in changed.items():
             frame[name] = column
