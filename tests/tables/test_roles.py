@@ -4,6 +4,7 @@ import pytest
 
 from kohonet.files.columns.roles import giveaways, holds_classes, reason_to_leave_out
 from kohonet.files.columns.spelling import respelled, usual_spellings
+from kohonet.files.columns.targets import holds_number
 
 rng = np.random.default_rng(0)
 N = 300
@@ -30,6 +31,8 @@ COLUMNS = [
     ("age", np.sort(rng.integers(18, 90, N)), None),
     ("depth", np.arange(N) / 2 + 0.25, None),
     ("acid", rng.integers(0, 10**6, N), None),
+    ("subject", np.arange(N) // 30, "an identifier"),
+    ("subject", rng.choice(["art", "law", "maths", "music", "physics"], N), None),
     ("site_id", rng.integers(0, 5, N), None),
     ("town", [f"town {row % 60}" for row in range(N)], None),
 ]
@@ -58,6 +61,13 @@ def test_reason_to_leave_out(name, values, reason):
 )
 def test_holds_classes(values, expected):
     assert holds_classes(pd.Series(values)) == expected
+
+
+def test_the_other_columns_tell_a_count_from_a_code():
+    size = rng.gamma(4, 2, 2000)
+    rings, features = pd.Series(size.astype(int)), pd.DataFrame({"size": size})
+    assert holds_number(rings, features)
+    assert not holds_number(rings.map(dict(enumerate(rng.permutation(rings.max() + 1)))), features)
 
 
 def test_giveaways_among_columns_of_a_sorted_table():

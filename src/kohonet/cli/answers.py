@@ -10,10 +10,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kohonet.cli.models import known_table
-from kohonet.files.columns.new_rows import NewRows
+from kohonet.cli.models import with_transforms
+from kohonet.files.columns.new_rows import Known, NewRows
 from kohonet.files.guessing.cell_types import as_numbers_if_unchanged
 from kohonet.files.opened import OpenedTable
+from kohonet.files.options import ReadOptions
+from kohonet.files.reading import open_table
 from kohonet.files.writing import write_table
 from kohonet.progress import remark
 from kohonet.tables.names import find_column, from_header, listed
@@ -21,6 +23,11 @@ from kohonet.tables.names import find_column, from_header, listed
 _OUTPUT_CELLS = 4_000_000  # computed at once; a model may have more classes than the file columns
 
 Columns = list[tuple[str, Any]]  # each one's name and values
+
+
+def open_for_answers(model: Any, data: list[Path], reading: ReadOptions) -> OpenedTable:
+    """New rows, to be read as the model's table was."""
+    return open_table(data, Known.of(model).reading(with_transforms(reading, model)))
 
 
 def write_answers(
@@ -34,7 +41,7 @@ def write_answers(
     """A line for each row: where it came from, the columns to keep, and `columns_of` the row."""
     keep = [find_column(name, source.columns) for name in keep]
     origin = [name for name in (source.group, source.order) if name and name not in keep]
-    writer = _Lines(NewRows(source, known_table(model)), [*origin, *keep], columns_of, model)
+    writer = _Lines(NewRows(source, Known.of(model)), [*origin, *keep], columns_of, model)
     unseen: Counter[str] = Counter()
     n_empty = 0
 

@@ -1,11 +1,10 @@
 """kohonet explain"""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from kohonet.cli import options
-from kohonet.cli.models import known_table, load_model
+from kohonet.cli.models import load_model
 from kohonet.cli.options import option, reading_options, with_options
 from kohonet.cli.running import check_outputs
 from kohonet.files.options import ReadOptions
@@ -31,8 +30,8 @@ def explain(
     ] = None,
 ) -> None:
     """Show which columns matter to a classifier, and why it gave a row its class."""
+    from kohonet.cli.answers import open_for_answers
     from kohonet.cli.reasons import print_reasons, write_contributions
-    from kohonet.files.reading import open_table
 
     check_outputs([model, *data], output, plot)
     if output and (row or plot):
@@ -40,7 +39,7 @@ def explain(
     if keep and not output:
         raise ValueError("--keep copies a column to the output, so it needs -o FILE.")
     fitted = load_model(model)
-    source = open_table(data, replace(reading, expected=known_table(fitted).columns))
+    source = open_for_answers(fitted, data, reading)
     if output:
         write_contributions(fitted, source, keep or [], output)
     else:

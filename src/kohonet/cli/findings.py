@@ -8,6 +8,8 @@ from kohonet.files.columns.training_table import TrainingTable
 from kohonet.progress import remark
 from kohonet.tables.names import listed
 
+_MOST_LISTED_GROUPS = 12
+
 
 def describe_target(table: TrainingTable) -> str:
     target = table.frame[table.target]
@@ -59,6 +61,9 @@ def describe_error(table: TrainingTable, held: HeldOut) -> str:
         _describe_number(held) if held.is_number else _describe_rare(held.rare),
         f"Rows were held out {held.method}.{_way_out(table, held)}",
     ]
+    if held.ties.groups is not None and held.ties.groups.nunique() <= _MOST_LISTED_GROUPS:
+        errors = held.errors_by_group().items()
+        lines.append(f"By group: {', '.join(f'{g!r} {_error(held, e)}' for g, e in errors)}.")
     for name, stricter in held.also.items():
         more = f" {_describe_number(stricter)}" if held.is_number else ""
         lines.append(f"On {name}, the error is {_error(stricter, stricter.error)}.{more}")

@@ -2,14 +2,13 @@
 
 import ast
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import kohonet
 from kohonet.cli.options import option
-
-if TYPE_CHECKING:
-    from kohonet.files.columns.new_rows import Known
+from kohonet.files.options import ReadOptions
 
 Algorithm = Annotated[str | None, option("batch, wtm or wta.", metavar="NAME")]
 Epochs = Annotated[int | None, option("The most passes over the rows.", metavar="N")]
@@ -66,6 +65,12 @@ def transforms(written: Sequence[str] | None) -> dict[str, str | None] | None:
     } or None
 
 
+def with_transforms(reading: ReadOptions, model: Any) -> ReadOptions:
+    """A reader must not transform a column that the model will."""
+    given = getattr(model, "transforms", None) or ()
+    return replace(reading, linear=["*"] if isinstance(given, str) else list(given))
+
+
 def is_codebook(path: Path) -> bool:
     return path.suffix.lower() == ".cod"
 
@@ -89,28 +94,3 @@ def load_for_answers(path: Path) -> Any:
 
     saved = read_saved(path)
     return SavedNetwork(saved) if "network" in saved.state else saved.estimator()
-
-
-def known_table(model: Any) -> "Known":
-    """What the model knows of its table. One that was fitted in Python knows only its columns."""
-    from kohonet.files.columns.new_rows import Known
-
-    encoder = model.encoder_
-    record = getattr(model, "table_", {"columns": encoder.columns, "has_header": encoder.named})
-    categories = {
-        name: texts
-        for name, texts in zip(encoder.columns, encoder.categories, strict=True)
-        if texts is not None
-    }
-    dates = record.get("dates", ())
-    return Known(
-        kinds={
-            name: "text" if name in categories else "date" if name in dates else "number"
-            for name in encoder.columns
-        },
-        categories=categories,
-        columns=record["columns"],
-        has_header=record["has_header"],
-        target=record.get("target"),
-        classes=list(getattr(model, "classes_", ())),
-    )

@@ -1,12 +1,11 @@
 """kohonet predict"""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from kohonet.cli import options
-from kohonet.cli.models import known_table, load_for_answers
+from kohonet.cli.models import load_for_answers
 from kohonet.cli.options import option, reading_options, with_options
 from kohonet.cli.running import check_outputs
 from kohonet.files.options import ReadOptions
@@ -41,16 +40,12 @@ def predict(
     if coverage is not None and quantiles is not None:
         raise ValueError("Give --coverage or --quantiles, not both.")
 
-    from kohonet.cli.answers import write_answers
+    from kohonet.cli.answers import open_for_answers, write_answers
     from kohonet.cli.remote_file import on_cluster
-    from kohonet.files.reading import open_table
 
     fitted = load_for_answers(model)
     columns_of = _answers(fitted, coverage, _levels(quantiles), names)
-    known = known_table(fitted)
-    with on_cluster(
-        open_table(data, replace(reading, expected=known.columns)), scheduler
-    ) as source:
+    with on_cluster(open_for_answers(fitted, data, reading), scheduler) as source:
         write_answers(fitted, source, keep or [], output, columns_of)
 
 

@@ -10,10 +10,9 @@ import pyarrow as pa
 
 from kohonet.analysis.explaining.explanation import PRINTED_ROWS, explain
 from kohonet.cli.answers import Columns, write_answers
-from kohonet.cli.models import known_table
 from kohonet.cli.network_answers import DECIMALS
 from kohonet.cli.pictures import save_picture
-from kohonet.files.columns.new_rows import NewRows
+from kohonet.files.columns.new_rows import Known, NewRows
 from kohonet.files.opened import OpenedTable
 
 SAMPLED_ROWS = 2000  # enough to tell which columns matter
@@ -44,7 +43,7 @@ def print_reasons(model: Any, source: OpenedTable, numbers: list[int], plot: Pat
 
 def _read_rows(model: Any, source: OpenedTable, numbers: list[int]) -> pd.DataFrame:
     """Those rows, or else the first few and a sample of the rest, indexed by number from 1."""
-    reader, rng = NewRows(source, known_table(model)), np.random.default_rng(0)
+    reader, rng = NewRows(source, Known.of(model)), np.random.default_rng(0)
     kept, lots, n_rows = None, np.empty(0), 0
     for cells, rows in source.map_blocks(lambda *block: block, "Reading"):
         frame = reader.read(cells, rows).set_axis(range(rows.start + 1, rows.stop + 1))
@@ -59,7 +58,7 @@ def _read_rows(model: Any, source: OpenedTable, numbers: list[int]) -> pd.DataFr
         raise ValueError("The table has no rows.")
     if max(numbers, default=0) > n_rows:
         raise ValueError(f"There is no row {max(numbers):,}: the table has {n_rows:,}.")
-    for name, kind in reader.known.kinds.items():
-        if kind == "date":  # read as days, but shown as dates
+    for name, notation in reader.known.kinds.items():
+        if getattr(notation, "kind", notation) == "date":  # read as days, but shown as dates
             kept[name] = (kept[name].to_numpy(float) * 86_400_000).round().astype("M8[ms]")
     return kept.loc[numbers] if numbers else kept

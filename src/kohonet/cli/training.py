@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 from sklearn.base import is_classifier, is_regressor
 
+from kohonet.cli.models import with_transforms
 from kohonet.cli.remote_file import on_cluster
 from kohonet.files.columns.assignment import NONE
 from kohonet.files.columns.choices import Choices
@@ -40,7 +41,7 @@ def open_for_training(
         obstacle = "--group needs all rows in memory"
     if obstacle and (stream or scheduler):
         raise ValueError(f"{obstacle}; leave out {'--scheduler' if scheduler else '--stream'}.")
-    with on_cluster(open_table(data, reading), scheduler) as source:
+    with on_cluster(open_table(data, with_transforms(reading, model)), scheduler) as source:
         streamed = bool(scheduler) or (source.is_large if stream is None else stream)
         if streamed and obstacle:
             remark(f"{obstacle}, so the whole table is being read.")

@@ -15,13 +15,6 @@ def deal_folds(
     return _turns(strata, groups, rng) % n_folds
 
 
-def deal_stretches(times: np.ndarray, counted: np.ndarray, n_folds: int) -> np.ndarray:
-    """Each row's stretch of time. The `counted` rows fill them evenly; equal times share one."""
-    known = np.sort(times[counted])
-    middles = (known.searchsorted(times) + known.searchsorted(times, "right")) / 2
-    return np.minimum(middles * n_folds // len(known), n_folds - 1).astype(int)
-
-
 def hold_out(batch: Batch, share: float, rng: np.random.Generator) -> tuple[Batch, Batch | None]:
     """The rows to train on, and about `share` of each class apart from them, in whole groups.
 

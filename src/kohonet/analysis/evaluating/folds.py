@@ -1,6 +1,7 @@
 """The one cross-validation: a table's folds, and a model's trial on one of them."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -16,11 +17,14 @@ from kohonet.analysis.evaluating.results import COVERAGE, HeldOut
 from kohonet.files.columns.targets import holds_number
 from kohonet.files.columns.ties import Ties
 from kohonet.rows.sources import InMemory, as_column, is_in_memory, open_source
-from kohonet.rows.splits import deal_folds, deal_stretches
+from kohonet.rows.splits import deal_folds
 from kohonet.rows.summary import Summary
 from kohonet.tables.table import as_tabular
 
 _NUMBER_STRATA = 20
+_MARGIN = 0.25  # of a stretch, on each side of it; rows so near in time resemble its own
+
+_Part = tuple[int, int, np.ndarray, np.ndarray]  # as a Fold, but with a mask of what may not train
 
 
 class Fold(NamedTuple):
@@ -121,22 +125,39 @@ class CrossValidation:
 
         Rows without a target only train. No row trains beside its copy or its group on test.
         """
-        counted, rng, folds = self.counted, np.random.default_rng(seed), []
-        if ties.groups is not None or ties.order is None:
-            units = self.copies if ties.groups is None else _codes(ties.groups)
-            strata = self.strata[counted]
-            rounds = [deal_folds(strata, units[counted], n_folds, rng) for _ in range(n_repeats)]
+        if ties.groups is None and ties.order is not None:
+            parts = self._stretches(ties.order, n_folds)  # a repeat would be the same
         else:
-            units = deal_stretches(_ranks(ties.order), counted, n_folds)
-            rounds = [units.max() - units[counted]]  # the latest first; a repeat would be the same
-        for repeat, dealt in enumerate(rounds):
-            for number in np.unique(dealt).tolist():
-                test = counted[dealt == number]
-                is_tied = np.isin(units, units[test]) | np.isin(self.copies, self.copies[test])
-                known = self.strata[counted[~is_tied[counted]]]
-                if len(known if self.is_number else np.unique(known)) > 1:
-                    folds.append(Fold(repeat, number, np.flatnonzero(~is_tied), test))
+            units = self.copies if ties.groups is None else _codes(ties.groups)
+            parts = self._dealt(units, n_folds, n_repeats, np.random.default_rng(seed))
+        folds = []
+        for repeat, number, test, is_tied in parts:
+            is_tied |= np.isin(self.copies, self.copies[test])
+            known = self.strata[self.counted[~is_tied[self.counted]]]
+            if len(known if self.is_number else np.unique(known)) > 1:
+                folds.append(Fold(repeat, number, np.flatnonzero(~is_tied), test))
         return folds
+
+    def _dealt(
+        self, units: np.ndarray, n_folds: int, n_repeats: int, rng: np.random.Generator
+    ) -> Iterator[_Part]:
+        for repeat in range(n_repeats):
+            dealt = deal_folds(self.strata[self.counted], units[self.counted], n_folds, rng)
+            for number in range(dealt.max() + 1):
+                test = self.counted[dealt == number]
+                yield repeat, number, test, np.isin(units, units[test])
+
+    def _stretches(self, order: pd.Series, n_folds: int) -> Iterator[_Part]:
+        # A row without a time goes with the row above it.
+        times = order.rank(method="dense").ffill().bfill().fillna(0).to_numpy()
+        known = np.sort(times[self.counted])
+        middles = (known.searchsorted(times) + known.searchsorted(times, "right")) / 2
+        places = middles * n_folds / len(known)  # in stretches, which the rows fill evenly
+        for number in range(n_folds):
+            test = self.counted[places[self.counted].astype(int) == number]
+            if len(test):
+                first, last = places[test].min(), places[test].max()
+                yield 0, number, test, (first - _MARGIN < places) & (places < last + _MARGIN)
 
     def trial(self, model: Any, fold: Fold, in_detail: bool = False) -> Trial:
         """Train a copy of the model, scaling and all, on the fold's training rows, and test it."""
@@ -200,8 +221,3 @@ def _named(role: Any, what: str, n_rows: int) -> pd.Series | bool | None:
 
 def _codes(groups: pd.Series) -> np.ndarray:
     return pd.factorize(groups, use_na_sentinel=False)[0]
-
-
-def _ranks(order: pd.Series) -> np.ndarray:
-    """A row without a time goes with the row above it."""
-    return order.rank(method="dense").ffill().bfill().fillna(0).to_numpy(int)

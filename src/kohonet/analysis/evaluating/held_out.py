@@ -16,7 +16,7 @@ from kohonet.progress import track, without_remarks
 
 FOLDS = 5
 ENOUGH_ROWS = 1000  # to test on; the remaining folds would cost more than they tell
-ENOUGH_TIED_ROWS = 10_000  # groups and stretches of time differ more than rows do
+ENOUGH_GROUPS = 200  # groups differ more than rows do
 ENOUGH_OF_A_CLASS = 50
 
 
@@ -30,7 +30,7 @@ def held_out(
 ) -> HeldOut:
     """Predictions, each from a copy of the classifier or regressor trained on other folds.
 
-    A small table gets one for every row with a target, a large one for a fifth of them. The result
+    Every row with a target gets one, or a fifth of them where that tells as much. The result
     is empty where no fold leaves enough to train on. Groups and an order that are None are looked
     for in X; False is for none, and `groups` may be the `Ties` that were found already.
     """
@@ -59,13 +59,14 @@ def _measure(model: Any, study: CrossValidation, ties: Ties) -> HeldOut:
 
 def _enough(folds: list[Fold], study: CrossValidation, ties: Ties) -> list[Fold]:
     """The first folds, as many as test enough rows, and enough of each class that has them."""
-    enough = ENOUGH_ROWS if ties.groups is None and ties.order is None else ENOUGH_TIED_ROWS
-    if len(study.counted) <= 2 * enough or not folds:
+    is_by_time = ties.groups is None and ties.order is not None
+    has_few_groups = ties.groups is not None and ties.groups.nunique() < FOLDS * ENOUGH_GROUPS
+    if len(study.counted) <= 2 * ENOUGH_ROWS or is_by_time or has_few_groups or not folds:
         return folds
     sizes = np.bincount(study.strata[study.counted])
     counts = [np.bincount(study.strata[fold.test], minlength=len(sizes)) for fold in folds]
     tested = np.cumsum(counts, axis=0)
-    is_short = tested.sum(axis=1) < enough
+    is_short = tested.sum(axis=1) < ENOUGH_ROWS
     if not study.is_number:
         rarest = np.where(sizes >= ENOUGH_OF_A_CLASS, sizes, np.inf).argmin()
         if ENOUGH_OF_A_CLASS <= sizes[rarest] < sizes.mean() / 2:

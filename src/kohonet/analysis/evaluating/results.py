@@ -92,10 +92,21 @@ class HeldOut:
         share = self._mean(is_so)
         return RareClass(label, share, found / share, found / said if said else np.nan, float(auc))
 
+    def errors_by_group(self) -> pd.Series:
+        """The error in each of `ties.groups`."""
+        assert self.ties.groups is not None
+        groups = self.ties.groups.to_numpy()[self.predicted.index]
+        sums = pd.DataFrame({"loss": self._losses(self.predicted.to_numpy()), "rows": 1.0})
+        sums = sums.mul(self.weights, axis=0).groupby(groups, sort=False).sum()
+        return (sums["loss"] / sums["rows"]) ** (0.5 if self.is_number else 1)
+
     def _error_of(self, answers: Any) -> float:
+        return self._mean(self._losses(answers)) ** (0.5 if self.is_number else 1)
+
+    def _losses(self, answers: Any) -> np.ndarray:
         if self.is_number:
-            return self._mean((self.truth.to_numpy(float) - answers) ** 2) ** 0.5
-        return self._mean(self.truth.to_numpy() != answers)
+            return (self.truth.to_numpy(float) - answers) ** 2
+        return self.truth.to_numpy() != answers
 
     def _mean(self, values: Any) -> float:
         return float(np.average(values, weights=self.weights))

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from kohonet.files.guessing import dates
 from kohonet.tables.names import is_unnamed
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
@@ -14,11 +15,7 @@ _SUBJECT_NAME = re.compile(
     r"(?i)^(patient|pat|subject|subj|participant|person|respondent|individual|donor|speaker|student"
     r"|customer|client|user|animal|mouse|specimen|пациент)[\W_]*(id|no|nr|num|number|code|#)?\.?$"
 )
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = (
-    r"(?i)(?:(?:19|20)\d\d-(?:0\d|1[0-2])|\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?"
-    rf"|\d\d?[- ]{_MONTH}[- ,]+\d\d(?:\d\d)?|{_MONTH} \d\d?,? \d{{4}})(?:[ T,]+\d\d?:\d\d.*)?"
-)
+_MONTH = r"(?:19|20)\d\d[-/](?:0\d|1[0-2])"
 _JUDGED_ROWS = 5000
 _MOST_KINDS = 30
 _FEWEST_SUBJECTS = 5
@@ -47,7 +44,14 @@ def reason_to_leave_out(name: str, column: pd.Series) -> str | None:
 def holds_dates(column: pd.Series) -> bool:
     if column.dtype.kind in "biufmM":
         return column.dtype.kind == "M"
-    return bool(column.notna().any() and _glance(column).str.fullmatch(_DATE).mean() > 0.9)
+    return dates.holds_dates(_glance(column))
+
+
+def holds_times(column: pd.Series) -> bool:
+    """Dates, or months such as 2024-01, which are also good categories."""
+    if holds_dates(column) or column.dtype.kind in "biufm":
+        return holds_dates(column)
+    return bool(column.notna().any() and _glance(column).str.fullmatch(_MONTH).all())
 
 
 def names_things(column: pd.Series) -> bool:
@@ -64,7 +68,7 @@ def names_things(column: pd.Series) -> bool:
 def may_name_groups(column: pd.Series) -> bool:
     if column.dtype.kind in "biufmM":
         return is_named_as_key(str(column.name))
-    return not holds_dates(column)
+    return not holds_times(column)
 
 
 def is_named_as_key(name: str) -> bool:

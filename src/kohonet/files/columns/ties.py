@@ -1,6 +1,5 @@
 """What ties rows together, so that an error measured on rows held out at random would flatter."""
 
-import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
@@ -9,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from kohonet.files.columns import roles
+from kohonet.files.guessing.frames import guess_notation, read_series
+from kohonet.files.guessing.notation import Notation
+from kohonet.tables.days import from_days
 
-_DAY_AND_MONTH = r"^(\d\d?)[-/.](\d\d?)[-/.]"
 _REPEATED_SHARE = 0.01  # of an identifier's cells; fewer repeats move no error
 _SHORTEST_RUN = 5  # rows, on average
 _BREAKS_ALLOWED = 1.25  # runs for each value, since one well may have been logged twice
@@ -91,29 +92,15 @@ def can_group(column: pd.Series, labels: pd.Series | None) -> bool:
 
 
 def as_order(column: pd.Series) -> pd.Series:
-    """Dates as times; any other column as it is."""
+    """Dates as something that sorts by time; any other column as it is."""
     if column.dtype.kind in "iufmM" or not roles.holds_dates(column):
         return column
-    codes, written = pd.factorize(column)
-    texts = pd.Series(written.astype(str))
-    is_day_first = [False] if texts.iloc[0][:4].isdecimal() else [True, False]
-    for place in (0, 1):  # a 13 cannot be a month
-        if (pd.to_numeric(texts.str.extract(_DAY_AND_MONTH)[place]) > 12).any():
-            is_day_first = [place == 0]
-    readings = [_times(texts, day_first).reindex(codes) for day_first in is_day_first]
-    # 03/04 may be in March or in April: the right reading jumps about least, or else spans least.
-    best = min(readings, key=lambda times: (_wandering(times), times.max() - times.min()))
-    return best.set_axis(column.index).rename(column.name)
-
-
-def _times(texts: pd.Series, day_first: bool) -> pd.Series:
-    with warnings.catch_warnings(action="ignore"):  # of the reading that is wrong
-        times = pd.to_datetime(texts, dayfirst=day_first, errors="coerce", utc=True)
-        if times.hasnans:  # the first cell's layout is not every cell's
-            times = pd.to_datetime(
-                texts, dayfirst=day_first, format="mixed", errors="coerce", utc=True
-            )
-    return times.dt.tz_localize(None)
+    try:
+        days = read_series(column, guess_notation(column) or Notation("date"))
+    except ValueError:  # some cell is no date for certain, so go by where each first stands
+        places = pd.Series(pd.factorize(column)[0], column.index, name=column.name)
+        return places.where(places >= 0)
+    return pd.Series(from_days(days, "date"), column.index, name=column.name)
 
 
 def _wandering(times: pd.Series) -> float:
@@ -124,7 +111,7 @@ def _wandering(times: pd.Series) -> float:
 
 def _clock(columns: list[pd.Series]) -> pd.Series | None:
     """Of the columns of dates, the one that the rows follow most closely."""
-    dates = [as_order(column) for column in columns if roles.holds_dates(column)]
+    dates = [as_order(column) for column in columns if roles.holds_times(column)]
     usable = [times for times in dates if times.nunique() > 2 and times.notna().mean() > 0.5]
     return min(usable, key=_wandering, default=None)
 
