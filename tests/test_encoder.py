@@ -1,5 +1,8 @@
 """Tables as users hand them to an estimator."""
 
+import datetime
+import warnings
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -7,9 +10,13 @@ import pyarrow as pa
 import pytest
 from scipy.stats import rankdata
 
+import kohonet
 from kohonet.layers.scaling import BrokenLines
+from kohonet.rows import counting
+from kohonet.rows.mapping import UnseenCategories, map_rows
 from kohonet.rows.rows import Rows
 from kohonet.rows.sources import open_source
+from kohonet.tables.stream import TableStream
 
 FRAME = pd.DataFrame(
     {
@@ -206,3 +213,90 @@ def test_any_layout_is_scaled_as_numpy_scales_it(laid_out, dtype):
     X[:40, 17] = X[::3, 2] = np.nan
     expected = (X - np.nanmean(X, axis=0, dtype=float)) / np.nanstd(X.astype(float), axis=0)
     np.testing.assert_allclose(survey(laid_out(X)).all().features, expected, atol=1e-6)
+
+
+def streamed(X, size):
+    return TableStream(lambda: (X[at : at + size] for at in range(0, len(X), size)))
+
+
+def test_each_columns_kind_is_recorded_and_any_unit_of_time_gives_the_same():
+    days = pd.Series([1, 2, 4]) * pd.Timedelta(hours=12)
+    X = pd.DataFrame({"wait": days, "day": pd.Timestamp("2024-02-28") + days, "wet": [1, 0, 1]})
+    X = X.assign(wet=X["wet"] > 0, at=X["day"].dt.time)
+    encoder = survey(X, scale=None).encoder
+    assert encoder.kinds == ["duration", "date", "truth", "time"]
+    wanted = [[0.5, 19_781.5, 1, 720], [1, 19_782, 0, 0], [2, 19_783, 1, 0]]
+    coarse = X.astype({"wait": "m8[s]", "day": "M8[ms]"})
+    for same in (X, coarse, X.astype(object), X.astype(str), pl.from_pandas(X)):
+        np.testing.assert_allclose(encode(encoder, same) + encoder.offset, wanted, atol=1e-4)
+    never = X[:1].assign(day=[datetime.date(9999, 12, 31)])
+    assert np.isnan(encode(encoder, never)[0, 1])
+
+
+def test_text_that_spells_numbers_truth_or_dates_is_taken_for_them():
+    X = pd.DataFrame({"zinc": [32.1, np.nan, 7.5], "wet": [True, False, True], "zip": ["01"] * 3})
+    X["day"] = pd.date_range("2024-01-30", periods=3)
+    text = X.astype(str).assign(zinc=["32.1", " ", "7.5"], wet=["TRUE", "false", "True"])
+    wanted = survey(X).all().features
+    for rows in (survey(text), survey(streamed(text, 2))):
+        assert rows.encoder.kinds == ["number", "truth", "text", "date"]
+        np.testing.assert_allclose(rows.all().features, wanted, atol=1e-6)
+        np.testing.assert_allclose(encode(rows.encoder, X.assign(zip=1)), wanted, atol=1e-6)
+    assert survey(text.astype("category")).encoder.kinds == ["text"] * 4
+
+
+def test_a_stream_is_text_if_any_part_is():
+    X = pd.DataFrame({"doors": ["2", "4"] * 6 + ["2", "many", "many", "many"]})
+    np.testing.assert_array_equal(survey(streamed(X, 4)).all().features, survey(X).all().features)
+
+
+@pytest.mark.parametrize("n_copies", [1, 30])
+def test_a_category_is_the_same_however_it_is_spelled(n_copies):
+    X = pd.DataFrame({"answer": ["TRUE", "maybe", " maybe", "Aa"]})
+    encoder = survey(X).encoder
+    assert encoder.categories == [[" maybe", "Aa", "TRUE"]]
+    new = pd.DataFrame({"answer": [True, "Maybe", "aa", "?", " "] * n_copies})
+    wanted = [[0, 0, 1], [1, 0, 0], [0, 0, 0], [np.nan] * 3, [np.nan] * 3]
+    np.testing.assert_array_equal(encode(encoder, new)[:5], wanted)
+
+
+def test_a_category_of_under_three_rows_is_not_named():
+    X = pd.DataFrame({"illness": ["flu"] * 9 + ["gout"] * 3 + ["pox"] * 2 + ["plague"]})
+    assert survey(X).encoder.categories == [["flu", "gout"]]
+
+
+def test_recurring_categories_are_counted_exactly_among_very_many(monkeypatch):
+    monkeypatch.setattr(counting, "COUNTED_TEXTS", 50)
+    cells = np.array([f"id{n}" for n in range(2000)], object)
+    cells[1000::20], cells[1501::10] = "late", "later"  # once or twice in a part
+    rows = survey(streamed(pd.DataFrame({"town": cells}), 20))
+    assert rows.encoder.categories == [["late", "later"]]
+    assert len(rows.summary.texts[0]) <= 101
+    np.testing.assert_allclose(rows.encoder.means, [50 / 2000] * 2)
+
+
+def test_many_unseen_categories_bring_a_warning_and_a_few_do_not():
+    X = pd.DataFrame({"rock": ["sand", "shale"] * 50})
+    encoder = survey(X).encoder
+    with warnings.catch_warnings(action="error"):
+        map_rows(encoder, X.assign(rock=["new"] * 6 + ["sand"] * 94), np.asarray, 1)
+    with pytest.warns(UnseenCategories, match="'rock'"):
+        map_rows(encoder, X.replace("sand", "SST"), np.asarray, 1)
+
+
+@pytest.mark.parametrize(
+    "labels", [[2**63 + 1, 2**63 + 2, -1], [10**22, 10**22 + 1, 5], ["1.1", "1.10", "1"]]
+)
+@pytest.mark.parametrize("held", [list, lambda labels: pd.Series(labels, dtype=object)])
+def test_distinct_labels_stay_distinct(labels, held):
+    assert survey(np.eye(3), held(labels)).summary.classes().tolist() == sorted(labels)
+
+
+@pytest.mark.parametrize("name", ["KohonenClassifier", "Perceptron", "HybridKohonenClassifier"])
+def test_a_class_that_weighs_nothing_stays_a_class(name):
+    X, y = np.arange(60.0)[:, None], np.repeat(["a", "b", "c"], 20)
+    model = getattr(kohonet, name)(random_state=0).fit(X, y, sample_weight=y != "b")
+    assert model.classes_.tolist() == ["a", "b", "c"]
+    assert model.predict_proba(X)[:, 1].max() < 1e-9
+    assert model.predict(X[[0, -1]]).tolist() == ["a", "c"]
+    assert kohonet.explain(model, X).describe().startswith("Row 0: a")

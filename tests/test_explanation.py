@@ -1,3 +1,4 @@
+from copy import deepcopy
 from functools import cache
 
 import matplotlib
@@ -269,6 +270,78 @@ def test_it_prints_and_plots(name):
     assert len(str(found).splitlines()) < 50
     assert found.plot().get_yticklabels()[0].get_text() == found.importances.index[0]
     assert found.plot(row).get_yticklabels()[0].get_text().startswith("depth = 50")
+
+
+@cache
+def houses():
+    """A regressor of two targets, on a column of towns that is coded."""
+    rng = np.random.default_rng(0)
+    towns = rng.integers(40, size=400)
+    X = pd.DataFrame({"area": rng.uniform(30, 200, 400), "town": [f"t{n}" for n in towns]})
+    X["pool"], X["noise"] = rng.random(400) < 0.3, rng.normal(size=400)
+    X.loc[::50, "area"] = np.nan
+    y = pd.DataFrame(
+        {"price": 2000 * X["area"].fillna(50) + 80_000 * X["pool"], "tax": -X["noise"]}
+    )
+    return kohonet.KohonenRegressor(random_state=0).fit(X, y), X
+
+
+@pytest.mark.parametrize(("target", "leader"), [(None, "area"), ("tax", "noise"), (1, "noise")])
+def test_a_numbers_contributions_sum_to_its_prediction_even_at_a_limit(target, leader):
+    model, X = deepcopy(houses())
+    quantity = model.output_.quantities[bool(target)]
+    quantity.high = quantity.offset + quantity.scale
+    found, wanted = explain(model, X, target), model.predict(X)[:, int(bool(target))]
+    assert 10 < (wanted == quantity.high).sum() < 100
+    total = found.answers["baseline"] + found.contributions.sum(axis=1)
+    np.testing.assert_allclose([total, found.answers["prediction"]], [wanted] * 2, 1e-5, 1e-5)
+    assert found.importances.index[0] == leader
+
+
+def test_a_regressors_prototypes_show_their_value():
+    model, X = houses()
+    found = explain(model, X)
+    assert found.prototypes[["area", "prediction"]].corr().iloc[0, 1] > 0.8
+    assert set(found.prototypes["town"].dropna()) <= set(X["town"])
+    lines = found.describe(1).splitlines()
+    assert lines[0] == f"Row 1: price = {model.predict(X[1:2])[0, 0]:,.0f}"
+    assert " of value " in lines[-1]
+    with pytest.raises(ValueError, match="no target 'rent'; it has 'price' and 'tax'"):
+        explain(model, X, "rent")
+
+
+def test_an_effect_on_a_number_is_in_its_units():
+    model, X = houses()
+    found = explain(model, X.assign(town=["new", *X["town"][1:]]))
+    area, pool = found.effect("area")["price"], found.effect(2)["price"]
+    assert (len(area), np.isnan(area.index[-1])) == (21, True)
+    assert np.polyfit(area.index[:-1], area.iloc[:-1], 1)[0] == pytest.approx(2000, rel=0.1)
+    assert pool[True] - pool[False] == pytest.approx(80_000, rel=0.1)
+    assert found.effect("town").index.tolist() == [*model.encoder_.categories[1], "(other)"]
+
+
+def test_an_effect_has_a_column_for_each_class():
+    X, y = wells()
+    found = explain(fitted("KohonenClassifier"), X)
+    depth, colour = found.effect("depth"), found.effect("colour")
+    assert list(depth) == ["lime", "sand", "shale"]
+    assert depth["shale"].iloc[0] < -1 < 1 < depth["shale"].iloc[-1]
+    assert colour["sand"]["buff"] > 0 > colour["sand"]["grey"]
+    both = explain(kohonet.Perceptron().fit(X, y == "shale"), X).effect("depth")
+    assert both[True].is_monotonic_increasing
+    np.testing.assert_array_equal(both[False], -both[True])
+
+
+@pytest.mark.parametrize("keeps_prototypes", [True, False])
+def test_only_branches_with_prototypes_vote(keeps_prototypes):
+    model, X = deepcopy(fitted("KohonenClassifier")), wells()[0]
+    branches = next(layer for layer in model.network_.layers if isinstance(layer, Sum)).layers
+    votes = explain(model, X).votes.sum(axis=1)
+    silent = Linear(np.zeros((len(model.encoder_.means) + 2, 3), np.float32))
+    branches[:] = [silent, *branches] if keeps_prototypes else [silent]
+    found = explain(model, X)
+    np.testing.assert_allclose(found.votes.sum(axis=1), votes * keeps_prototypes, atol=1e-3)
+    assert ("Prototypes" in found.describe()) == keeps_prototypes
 
 
 def test_what_cannot_be_explained_is_refused():

@@ -9,6 +9,8 @@ import pytest
 from sklearn.exceptions import NotFittedError
 
 import kohonet
+from kohonet.files.columns.record import TableRecord
+from kohonet.files.guessing.notation import Notation
 from kohonet.formats.model_file import stored_kinds
 from kohonet.formats.onnx.layers import forward
 from kohonet.layers.base import Beside, Chain, Layer, Sum
@@ -45,8 +47,8 @@ def new_rows():
 
 @pytest.fixture
 def export(tmp_path):
-    def export(model):
-        kohonet.to_onnx(model, path := tmp_path / "model.onnx")
+    def export(model, **options):
+        kohonet.to_onnx(model, path := tmp_path / "model.onnx", **options)
         onnx.checker.check_model(path, full_check=True)
         return onnxruntime.InferenceSession(path)
 
@@ -110,6 +112,41 @@ def test_a_matrix_that_float32_would_blur_is_taken_as_double(export):
     X = X[["time", "count"]].to_numpy()
     model = kohonet.KohonenClassifier(random_state=0).fit(X, y)
     assert_same(export(model), model, X)
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_a_regressor_gives_its_prediction_and_interval(several, export):
+    X, rng = table()[0], np.random.default_rng(0)
+    X["lower"] = [f"town {n}" for n in rng.integers(40, size=len(X))]
+    y = 1e9 + X["count"] + X["lower"].str[5:].astype(int) / 9 + rng.exponential(size=len(X))
+    y = pd.DataFrame({"big": y, "small": X["count"] / 7}) if several else y
+    wishes = {"price": "log10", "count": "sqrt", "site": "arcsinh:2"}
+    model = kohonet.KohonenRegressor(random_state=0)
+    model.transforms = wishes
+    model.fit(X, y)
+    assert model.encoder_.coded == [6]
+    for quantity in model.output_.quantities:  # every part of the formula has a say
+        quantity.low, quantity.knots = quantity.offset - quantity.scale, np.array([-1, 0, 0.5])
+        quantity.misses = quantity.misses[:1] * [[1], [3], [2]]
+    session, new = export(model, coverage=0.8), new_rows().assign(lower=X["lower"])
+    new.loc[8, "lower"], new.loc[9, "lower"], new.loc[11, ["price", "count"]] = "new", None, -2
+    assert [port.name for port in session.get_outputs()] == ["prediction", "lower", "upper"]
+    prediction, *ends = run(session, new)
+    np.testing.assert_allclose(prediction, model.predict(new), rtol=0, atol=0.001)
+    wanted = model.predict_interval(new, 0.8)
+    np.testing.assert_allclose(np.stack(ends, axis=-1), wanted, rtol=0, atol=0.001)
+
+
+def test_transforms_and_missing_marks_are_in_the_graph(export):
+    X = table()[0].assign(site=np.random.default_rng(0).normal(0, 30, 200))
+    som = kohonet.SelfOrganizingMap((3, 3), scale="standard")
+    som.transforms = {"price": "log10", "count": "sqrt", "site": "arcsinh:5"}
+    marks = {"price": Notation("number", missing=(-9999.0, -1.0))}
+    som.fit(X).remember(TableRecord(list(X), notations=marks))
+    X.loc[1:4, "price"], X.loc[8, "count"] = [-9999, -1, 0, -5], -4
+    blank = X.assign(price=X["price"].replace([-9999, -1], np.nan))
+    np.testing.assert_array_equal(som.transform(X), som.transform(blank))
+    np.testing.assert_allclose(run(export(som), X)[1], som.transform(X), atol=1e-4)
 
 
 @pytest.mark.parametrize("weights", [None, {"count": 4, "wet": 0}])

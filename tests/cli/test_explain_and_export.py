@@ -36,6 +36,17 @@ def test_chosen_rows_are_counted_from_one(run, model, flowers):
     assert "Answer: rose" in Path("row.svg").read_text()
 
 
+def test_a_number_is_explained_in_its_units(run, flowers):
+    flowers.drop(columns="kind").to_csv("flowers.csv", index=False)
+    kohonet.save(model := kohonet.KohonenRegressor().fit(flowers.iloc[:, :4], "length"), "model")
+    assert run("explain", "model", "flowers.csv", "-o", "why.csv").status == 0
+    written = pd.read_csv("why.csv")
+    np.testing.assert_allclose(written.iloc[:, 1:].sum(axis=1), model.predict(flowers), atol=1e-4)
+    lines = run("explain", "model", "flowers.csv", "--effect", "Width").out.splitlines()
+    assert lines[0] == "What width adds to the prediction, over 90 rows"
+    assert ("+" in lines[2], "-" in lines[-2], lines[-1].split()[0]) == (True, True, "empty")
+
+
 def test_a_date_is_shown_as_one(run, flowers):
     flowers.assign(length=pd.date_range("2020-01-01", periods=90)).to_csv("days.csv", index=False)
     assert run("fit", "days.csv", "--use", "length", "-o", "model").status == 0

@@ -16,8 +16,11 @@ def export(
     output: Annotated[
         Path, option("The ONNX file to write.", "-o", "--output", metavar="FILE.onnx")
     ],
+    coverage: Annotated[
+        float, option("For a number, the share of true values inside the interval.", metavar="0.9")
+    ] = 0.9,
 ) -> None:
-    """Write a classifier or a map as ONNX, to run without Python."""
+    """Write a model as ONNX, to run without Python."""
     check_outputs([model], output)
-    kohonet.to_onnx(load_model(model), output)
+    kohonet.to_onnx(load_model(model), output, coverage)
     remark(f"Wrote {output}.")

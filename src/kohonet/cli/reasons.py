@@ -1,4 +1,4 @@
-"""A classifier's reasons for a file's rows: as a few lines and a picture, or as a table."""
+"""A model's reasons for a file's rows: as a few lines and a picture, or as a table."""
 
 from functools import partial
 from pathlib import Path
@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from kohonet.analysis.explaining.explanation import PRINTED_ROWS, explain
+from kohonet.analysis.explaining.wording import as_cells, shown
 from kohonet.cli.answers import Columns, write_answers
 from kohonet.cli.network_answers import DECIMALS
 from kohonet.cli.pictures import save_picture
@@ -18,27 +19,45 @@ from kohonet.files.opened import OpenedTable
 SAMPLED_ROWS = 2000  # enough to tell which columns matter
 
 
-def write_contributions(model: Any, source: OpenedTable, keep: list[str], output: Path) -> None:
-    write_answers(model, source, keep, output, partial(_contributions, model), "Explaining")
+def write_contributions(
+    model: Any, source: OpenedTable, target: str | None, keep: list[str], output: Path
+) -> None:
+    write_answers(model, source, keep, output, partial(_contributions, model, target), "Explaining")
 
 
-def _contributions(model: Any, frame: pd.DataFrame) -> Columns:
-    found = explain(model, frame)
-    numbers = [found.answers.drop(columns="prediction"), found.contributions]
-    return [("prediction", pa.array(found.answers["prediction"]))] + [
-        (str(name), values.to_numpy().round(DECIMALS) + 0.0)  # -0 becomes 0
-        for part in numbers
+def _contributions(model: Any, target: str | None, frame: pd.DataFrame) -> Columns:
+    found = explain(model, frame, target)
+    decimals = found.decimals + DECIMALS - 2  # four more than are printed
+    labels = [] if found.is_number else [("prediction", pa.array(found.answers.pop("prediction")))]
+    return labels + [
+        (str(name), values.to_numpy().round(decimals) + 0.0)  # -0 becomes 0
+        for part in (found.answers, found.contributions)
         for name, values in part.items()
     ]
 
 
-def print_reasons(model: Any, source: OpenedTable, numbers: list[int], plot: Path | None) -> None:
+def print_reasons(
+    model: Any, source: OpenedTable, target: str | None, numbers: list[int], plot: Path | None
+) -> None:
     """For the rows of these numbers; without any, for the model and the first few rows."""
     frame = _read_rows(model, source, numbers)
-    found = explain(model, frame)
+    found = explain(model, frame, target)
     if plot:
         save_picture(found.plot(0 if numbers else None), plot)
     print("\n\n".join(map(found.describe, range(len(frame)))) if numbers else found)
+
+
+def print_effect(
+    model: Any, source: OpenedTable, target: str | None, column: str, plot: Path | None
+) -> None:
+    found = explain(model, _read_rows(model, source, []), target)
+    effect = found.effect(column).rename(index=shown)
+    if plot:
+        save_picture(found.plot(column=column), plot)
+    toward = "the prediction" if found.is_number else "each class's log-odds"
+    print(f"What {effect.index.name} adds to {toward}, over {len(found.rows):,} rows")
+    table = effect.rename_axis(None).rename(columns=shown)
+    print(table.to_string(float_format=lambda value: f"{value:+z,.{found.decimals}f}"))
 
 
 def _read_rows(model: Any, source: OpenedTable, numbers: list[int]) -> pd.DataFrame:
@@ -58,7 +77,7 @@ def _read_rows(model: Any, source: OpenedTable, numbers: list[int]) -> pd.DataFr
         raise ValueError("The table has no rows.")
     if max(numbers, default=0) > n_rows:
         raise ValueError(f"There is no row {max(numbers):,}: the table has {n_rows:,}.")
-    for name, notation in reader.known.kinds.items():
-        if getattr(notation, "kind", notation) == "date":  # read as days, but shown as dates
-            kept[name] = (kept[name].to_numpy(float) * 86_400_000).round().astype("M8[ms]")
+    for name, kind in zip(model.encoder_.columns, model.encoder_.kinds, strict=True):
+        if kind in ("date", "duration", "time") and kept[name].dtype.kind in "iuf":
+            kept[name] = as_cells(kept[name].to_numpy(float), kind)
     return kept.loc[numbers] if numbers else kept

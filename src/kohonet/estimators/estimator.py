@@ -10,8 +10,10 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from kohonet.estimators.settings import Rule, check_settings
+from kohonet.files.columns.record import TableRecord
 from kohonet.layers.encoder import Encoder
 from kohonet.progress import showing_progress
+from kohonet.rows.first_reading import read_as_it_looks
 from kohonet.rows.mapping import map_rows
 from kohonet.rows.rows import Rows
 from kohonet.rows.sources import is_in_memory, open_source
@@ -82,7 +84,9 @@ class Estimator(BaseEstimator):
                 f"{type(self).__name__} needs its rows in memory; the batch map, FuzzyCMeans and "
                 "the default networks also train on streamed files and on Dask."
             )
-        source = open_source(X, y, weights, groups, numeric=numeric)
+        record = TableRecord.of_frame(X)  # what `read_table` found, if it gave the frame
+        reader = partial(read_as_it_looks, settled=record and record.notations)
+        source = open_source(X, y, weights, groups, reader, numeric)
         rows = Rows.survey(
             source, self.scale, rng, self._centred, self._codes_categories, self.transforms
         )
@@ -90,7 +94,20 @@ class Estimator(BaseEstimator):
         self.n_features_in_ = len(rows.encoder.columns)
         if rows.encoder.named:
             self.feature_names_in_ = np.array(rows.encoder.columns, object)
+        if record:
+            self.remember(record)
         return rows
+
+    def remember(self, record: TableRecord) -> None:
+        """Keep how the training table's file was read, so as to read new rows that way.
+
+        Parameters
+        ----------
+        record : TableRecord
+            The commands give one after `fit`. A frame from `read_table` brings its own.
+        """
+        self.table_ = record
+        self.fitted_encoder().adopt(record.notations)
 
     def _rows(self, X: Any, y: Any = None, weights: Any = None, numeric: bool = False) -> Rows:
         """More rows for a fitted model, read by its encoder."""

@@ -1,25 +1,28 @@
 """The first layer of every model: a table's columns to scaled float32 features."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
+from kohonet.files.guessing.frames import read_series
+from kohonet.files.guessing.notation import Notation
 from kohonet.kernels.columns import rescale, spread
 from kohonet.layers.scaling import BrokenLines, Fill
 from kohonet.layers.transforms import Transform, transformed
 from kohonet.stored import stored_as
 from kohonet.tables.categories import UNLISTED, Categories
-from kohonet.tables.cells import Kind
+from kohonet.tables.cells import Kind, as_numbers, kind_of
 from kohonet.tables.names import listed
 from kohonet.tables.table import Table, as_tabular, column_names, has_names
 
 
 @stored_as(
     *("encoder", "columns", "named", "categories", "offset", "gain", "gaps", "means", "ranks"),
-    *("coded", "coded_shares", "kinds", "transforms"),
+    *("coded", "coded_shares", "kinds", "transforms", "notations"),
 )
 @dataclass
 class Encoder:
@@ -42,9 +45,20 @@ class Encoder:
     coded_shares: list[float] = field(default_factory=list)  # see `listed_share`
     kinds: list[Kind] = field(default_factory=list)
     transforms: list[Transform] = field(default_factory=list)
+    notations: dict[str, Notation] = field(default_factory=dict)  # by the column's name
 
     def __post_init__(self) -> None:
         self.kinds = self.kinds or ["number" if c is None else "text" for c in self.categories]
+        self.adopt(self.notations)
+
+    def adopt(self, notations: Mapping[str, Notation]) -> None:
+        """Read new rows' numbers as the training table spelled them."""
+        self.notations = dict(self.notations)
+        for column, name in enumerate(self.columns if notations else ()):
+            if name in notations and "text" not in (notations[name].kind, self.kinds[column]):
+                self.notations[name] = notations[name]
+                if self.kinds[column] == "number":
+                    self.kinds[column] = cast(Kind, notations[name].meaning)
 
     @cached_property
     def lookups(self) -> dict[int, Categories]:
@@ -125,7 +139,20 @@ class Encoder:
         return data
 
     def read(self, data: Any, model: str = "the model") -> Table:
-        return Table.read_known(self.select(data, model), self.columns, self.kinds, self.lookups)
+        """New rows, as the model knows their columns, whatever they would look like alone."""
+        data = self.select(data, model)
+        table = Table.read_known(data, self.columns, self.kinds, self.lookups, self._numbers)
+        table.notations = self.notations
+        return table.without_marks()
+
+    def _numbers(self, cells: pd.Series, name: str) -> np.ndarray:
+        if kind_of(cells, name) != "text":
+            return as_numbers(cells, name)
+        column = self.columns.index(name)
+        if not self.gain[column]:  # no training row had a cell there, to tell what it holds
+            return np.full(len(cells), np.nan)
+        notation = self.notations.get(name) or Notation.of(self.kinds[column])
+        return read_series(cells.rename(name), notation)
 
     def encode(self, table: Table, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
         """Some rows of a table from `read`."""

@@ -11,9 +11,8 @@ import dask
 import dask.array
 import numpy as np
 
-from kohonet.layers.encoder import Encoder
 from kohonet.progress import remark
-from kohonet.rows.sources import Part, PartReader, as_column, names_or_lacks
+from kohonet.rows.sources import Part, PartReader, Reader, as_column, names_or_lacks
 from kohonet.rows.threads import using_threads
 from kohonet.tables.table import is_dask
 
@@ -52,9 +51,9 @@ class OnCluster:
             raise ValueError("Give labels and weights as column names, or partitioned as X is.")
         return partitions
 
-    def read_by(self, encoder: Encoder) -> "OnCluster":
+    def read_by(self, reader: Reader) -> "OnCluster":
         same = copy(self)
-        same._read = partial(self._read, reader=encoder.read)
+        same._read = partial(self._read, reader=reader)
         return same
 
     def reduce(

@@ -53,6 +53,7 @@ def fit_encoder(
             for kind, known in zip(summary.kinds, categories, strict=True)
         ],
         transforms=transforms,
+        notations={name: own for name, own in summary.notations.items() if own.kind != "text"},
     )
 
 

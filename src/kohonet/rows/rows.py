@@ -19,7 +19,7 @@ from kohonet.rows.threads import blocks, in_parallel
 Total = TypeVar("Total")
 
 ENCODING_COST = 60  # of a feature, in multiply-adds of a kernel
-RANKED_CELLS = 4_000_000  # of the sample that places the quantiles
+RANKED_ROWS, RANKED_CELLS = (1000, 20_000), 4_000_000  # of the sample that places the quantiles
 
 
 @dataclass
@@ -140,11 +140,15 @@ class Rows:
         """Pass over the rows once, and fit the encoder."""
         summary, planned = survey(source, transforms)
         encoder = fit_encoder(summary, planned, scale, centred, coding)
-        rows = cls(source.read_by(encoder), summary, encoder)
+        rows = cls(source.read_by(encoder.read), summary, encoder)
         if scale in CURVES:
-            sample = rows.sample(max(1000, RANKED_CELLS // rows.n_features), rng).features
+            size = int(np.clip(RANKED_CELLS // rows.n_features, *RANKED_ROWS))
+            sample = rows.sample(size, rng).features
             encoder.ranks = CURVES[scale](sample, encoder.is_text)
-            encoder.means = np.where(encoder.is_text, encoder.means, 0)
+            curved = encoder.ranks.forward(sample)
+            filled = ~np.isnan(curved)
+            means = curved.sum(axis=0, where=filled) / np.maximum(filled.sum(axis=0), 1)
+            encoder.means = np.where(encoder.is_text, encoder.means, means).astype(np.float32)
         return rows
 
     def with_target(self, target: Target) -> Self:

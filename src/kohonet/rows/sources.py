@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
-from kohonet.layers.encoder import Encoder
 from kohonet.progress import track
+from kohonet.rows.first_reading import read_as_it_looks
 from kohonet.tables.stream import TableStream
 from kohonet.tables.table import Table, as_tabular, column_names, has_names, is_dask
 
@@ -30,6 +30,7 @@ class Part:
     """Rows that fit in memory."""
 
     number: int
+    data: Any  # the columns that are learned from, as they came
     table: Table
     named: bool
     labels: np.ndarray | None  # positions in `distinct_labels`; -1 where unlabelled
@@ -70,7 +71,7 @@ def read_part(
     if groups is not None:
         groups = _codes(groups, len(X), "groups")[0]
     weights = read_weights(weights, len(X))
-    return Part(number, reader(X), has_names(X), labels, distinct, weights, groups, *values)
+    return Part(number, X, reader(X), has_names(X), labels, distinct, weights, groups, *values)
 
 
 def _is_list_of_names(role: Any) -> bool:
@@ -90,10 +91,6 @@ def _values(y: Any, n_rows: int) -> tuple[np.ndarray, list[str] | None]:
     if np.isinf(values).any():
         raise ValueError("Input y contains infinity; leave such a cell empty instead.")
     return values, names if y.ndim == 2 else None
-
-
-def _as_it_looks(X: Any) -> Table:
-    return Table.read(X, column_names(X))
 
 
 def as_column(values: Any) -> Any:
@@ -147,8 +144,8 @@ class Source(Protocol):
     ) -> Result:
         """Combine every part's result. `step` names the work for a progress bar."""
 
-    def read_by(self, encoder: Encoder) -> "Source":
-        """The same rows, as the encoder that was fitted to them reads them."""
+    def read_by(self, reader: Reader) -> "Source":
+        """The same rows, read in another way."""
 
 
 @dataclass
@@ -160,8 +157,8 @@ class InMemory:
     ) -> Result:
         return work(self.part)
 
-    def read_by(self, encoder: Encoder) -> Source:
-        return InMemory(replace(self.part, table=self.part.table.recoded(encoder.lookups)))
+    def read_by(self, reader: Reader) -> Source:
+        return InMemory(replace(self.part, table=reader(self.part.data)))
 
 
 @dataclass
@@ -177,8 +174,8 @@ class Streamed:
     ) -> Result:
         return reduce(combine, map(work, track(self._parts(), step, self.n_parts)))
 
-    def read_by(self, encoder: Encoder) -> Source:
-        return replace(self, read=partial(self.read, reader=encoder.read))
+    def read_by(self, reader: Reader) -> Source:
+        return replace(self, read=partial(self.read, reader=reader))
 
     def _parts(self) -> Iterator[Part]:
         count = start = 0
@@ -217,7 +214,7 @@ def open_source(
     y: Any = None,
     weights: Any = None,
     groups: Any = None,
-    reader: Reader = _as_it_looks,
+    reader: Reader = read_as_it_looks,
     numeric: bool = False,
 ) -> Source:
     """`numeric` tells that `y` holds numbers, and not labels."""

@@ -9,9 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from kohonet.files.guessing.notation import Notation
 from kohonet.kernels.columns import add_moments
 from kohonet.layers.transforms import Transform, transformed
 from kohonet.rows.counting import among, merged, tally
+from kohonet.rows.first_reading import TEXT, agreed, read_alike
 from kohonet.rows.sources import Part
 from kohonet.rows.threads import blocks, in_parallel
 from kohonet.tables.cells import Kind
@@ -58,6 +60,8 @@ class Summary:
     names: list[str]
     named: bool
     kinds: list[Kind]
+    notations: dict[str, Notation]
+    is_read_alike: bool  # whether all parts took each column for the same; if not, read again
     n_rows: int
     weight: float
     moments: Moments
@@ -98,6 +102,8 @@ class Summary:
             table.names,
             part.named,
             table.kinds,
+            table.notations,
+            True,
             int(np.count_nonzero(counted)),
             float(weights.sum(dtype=np.float64)),
             reduce(add, moments),
@@ -113,9 +119,18 @@ class Summary:
         )
 
     def __add__(self, other: "Summary") -> "Summary":
+        notations, is_read_alike = (
+            other.notations | self.notations,
+            self.is_read_alike & other.is_read_alike,
+        )
+        for name in self.notations.keys() & other.notations.keys():
+            notations[name] = agreed(self.notations[name], other.notations[name])
+            is_read_alike &= read_alike(self.notations[name], other.notations[name])
         for column in self.texts.keys() ^ other.texts.keys():
             if self.moments.weight[column] and other.moments.weight[column]:
-                raise ValueError(f"Column {self.names[column]!r} holds both numbers and text.")
+                if (name := self.names[column]) not in notations:
+                    raise ValueError(f"Column {name!r} holds both numbers and text.")
+                notations[name], is_read_alike = TEXT, False
         texts = {
             column: merged(self.texts.get(column, Counter()), other.texts.get(column, Counter()))
             for column in self.texts | other.texts
@@ -126,6 +141,8 @@ class Summary:
             self.names,
             self.named,
             [mine if weight else theirs for mine, theirs, weight in kinds],
+            notations,
+            is_read_alike,
             self.n_rows + other.n_rows,
             self.weight + other.weight,
             self.moments + other.moments,

@@ -1,4 +1,4 @@
-"""The first pass over the training rows, and a second where the first leaves a doubt."""
+"""The first pass over the training rows, and another where it leaves a doubt."""
 
 import warnings
 from functools import partial
@@ -9,6 +9,7 @@ import numpy as np
 
 from kohonet.layers.transforms import Transform, plan_transforms
 from kohonet.rows.counting import OTHERS
+from kohonet.rows.first_reading import read_as_it_looks
 from kohonet.rows.sources import Part, Source
 from kohonet.rows.summary import Summary
 from kohonet.tables.names import listed
@@ -19,6 +20,9 @@ STEP = "Surveying the rows"
 def survey(source: Source, wishes: Any) -> tuple[Summary, list[Transform]]:
     """The summary is of transformed values. `wishes` are an estimator's `transforms`."""
     summary = source.reduce(partial(_first_look, wishes), add, STEP)
+    if not summary.is_read_alike:
+        source = source.read_by(partial(read_as_it_looks, settled=summary.notations))
+        summary = source.reduce(partial(_first_look, wishes), add, STEP)
     transforms = plan_transforms(wishes, summary.names, summary.kinds)
     logarithms = [each for each in transforms if each.function == "log10"]
     for each in logarithms:  # the first look took values of zero or less for empty

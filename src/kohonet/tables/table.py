@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -25,6 +25,7 @@ class Table:
     values: np.ndarray | list[np.ndarray]  # a matrix, or its columns
     texts: dict[int, list[str]]  # for a text column, what its codes stand for; NaN is empty
     kinds: list[Kind]
+    notations: dict[str, Any] = field(default_factory=dict)  # how some columns spell their numbers
 
     @classmethod
     def read(cls, data: Any, names: list[str], text_columns: Collection[int] | None = None) -> Self:
@@ -77,16 +78,18 @@ class Table:
                 columns.append(numbers(cells, name))
         return cls(names, columns, texts, kinds)
 
-    def recoded(self, categories: Mapping[int, Categories]) -> Self:
-        """What `read_known` would give, without reading again."""
-        if not categories:
+    def without_marks(self) -> Self:
+        """With empty cells for the numbers, such as -9999, that a notation calls missing."""
+        marks = {name: own.missing for name, own in self.notations.items() if own.missing}
+        if not marks:
             return self
         columns = list(self.columns)
-        for column, known in categories.items():
-            codes = np.nan_to_num(columns[column], nan=-1).astype(np.intp)
-            columns[column] = _looked_up(codes, list(map(known.code, self.texts[column])))
-        texts = {column: known.names for column, known in categories.items()}
-        return replace(self, values=columns, texts=texts)
+        for column, name in enumerate(self.names):
+            if name in marks and column not in self.texts:
+                cells = columns[column]
+                own = np.array(marks[name], np.result_type(cells, np.float32))
+                columns[column] = np.where(np.isin(cells, own), np.nan, cells)
+        return replace(self, values=columns)
 
     @property
     def columns(self) -> np.ndarray | list[np.ndarray]:

@@ -1,4 +1,4 @@
-"""Why a classifier answered as it did: by the user's columns, and by its prototypes."""
+"""Why a model answered as it did: by the user's columns, and by its prototypes."""
 
 from copy import copy
 from functools import cached_property, partial
@@ -6,30 +6,55 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
-from scipy.special import expit
 
-from kohonet.analysis.explaining.attribution import Odds, attribute, sum_by
-from kohonet.analysis.explaining.votes import Neighbourhoods
-from kohonet.estimators.base import Classifier, PrototypeClassifier
-from kohonet.layers.base import Chain
+from kohonet.analysis.explaining.effects import mean_by_level
+from kohonet.analysis.explaining.questions import HowMuch, question_of
+from kohonet.analysis.explaining.votes import Neighbourhoods, with_prototypes
+from kohonet.analysis.explaining.wording import as_cells, counted, shown
+from kohonet.estimators.predictor import Predictor
 from kohonet.rows.sources import is_in_memory
+from kohonet.tables.names import find_column
 from kohonet.tables.table import as_tabular
 
 PRINTED_ROWS = 3
 PRINTED_COLUMNS = 5
-FAINTEST_VOTE = 0.005  # would print as zero
-LONGEST_TEXT = 40
+EFFECT_CELLS = 10_000_000  # rows x columns x classes that are held for effects on many classes
 
 
-def explain(model: Classifier, X: Any) -> "Explanation":
-    """Explain a fitted classifier's answer for each row of X, from the network that gives it."""
-    if not isinstance(model, Classifier):
+def explain(model: Predictor, X: Any, target: str | int | None = None) -> "Explanation":
+    """Explain a model's answer for each row, from the network that gives it.
+
+    Parameters
+    ----------
+    model : a fitted classifier or regressor
+    X : array or frame of shape (rows, columns)
+        In memory.
+    target : str or int, optional
+        For a regressor of several targets, the name or position of one. The default is the first.
+
+    Returns
+    -------
+    Explanation
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from kohonet import KohonenRegressor, explain
+    >>> X = pd.DataFrame(np.random.default_rng(0).random((200, 2)), columns=["area", "noise"])
+    >>> why = explain(KohonenRegressor(random_state=0).fit(X, 100 * X["area"]), X)
+    >>> why.importances.index[0]
+    'area'
+    >>> total = why.answers["baseline"] + why.contributions.sum(axis=1)
+    >>> np.allclose(total, why.answers["prediction"])
+    True
+    """
+    if not isinstance(model, Predictor):
         name = type(model).__name__
-        raise ValueError(f"Only kohonet's classifiers can be explained, not a {name}.")
+        raise ValueError(f"Only kohonet's classifiers and regressor are explained, not a {name}.")
     if not is_in_memory(X):
         raise ValueError("explain needs its rows in memory; give it a sample, or one block.")
-    return Explanation(copy(model), as_tabular(X))  # a later fit must not change the votes
+    return Explanation(copy(model), as_tabular(X), target)  # a later fit must change no vote
 
 
 class Explanation:
@@ -37,33 +62,31 @@ class Explanation:
 
     Attributes
     ----------
-    rows : X, as a frame.
-    answers : each row's `prediction`, its `probability` and `log_odds`, and the `baseline`: that
-        class's log-odds for the typical row, whose numbers are means and categories are shares.
-    contributions : shaped like X. What a cell added to the log-odds by differing from the typical
-        row's. Along a row they sum to `log_odds - baseline`.
+    rows : frame of shape (rows, columns)
+        X.
+    answers : frame of shape (rows, 4) or (rows, 2)
+        Each row's `prediction`, a class's `probability` and `log_odds`, and the `baseline`: the
+        log-odds or the number for the typical row, whose cells are the training rows' means.
+    contributions : frame of shape (rows, columns)
+        What a cell added by differing from the typical row's. Along a row they sum to
+        `log_odds - baseline`, or for a number to `prediction - baseline`.
+    is_number : bool
+        Whether the model is a regressor.
     """
 
-    def __init__(self, model: Classifier, data: pd.DataFrame | np.ndarray) -> None:
-        network, encoder = model.fitted_network(), model.encoder_
-        rows = pd.DataFrame(data, copy=False)
+    def __init__(
+        self, model: Predictor, data: pd.DataFrame | np.ndarray, target: str | int | None = None
+    ) -> None:
+        self._model, self._question = model, question_of(model, target)
+        self.is_number = isinstance(self._question, HowMuch)
+        self.rows = rows = pd.DataFrame(data, copy=False)
         # Where the model's columns are in X, which may hold others, or another order.
         positions = pd.DataFrame([range(rows.shape[1])], columns=rows.columns)
-        self._model, self._homes = model, np.asarray(encoder.select(positions))[0]
+        self._homes = np.asarray(model.encoder_.select(positions))[0]
         if isinstance(data, np.ndarray):
-            rows.columns = pd.Index(encoder.columns)
-
-        homes = self._homes[encoder.sources]
-        work = partial(_explain_block, network, encoder.means, homes, rows.shape[1])
-        found = model.map_rows(data, work, 10 * network.n_weights, 4 * network.width)
-        chosen, log_odds, baseline = found[:, :3].T
-        answers = {
-            "prediction": model.classes_[chosen.astype(int)],
-            "probability": expit(log_odds),
-            "log_odds": log_odds,
-            "baseline": baseline,
-        }
-        self.rows, self.answers = rows, pd.DataFrame(answers, rows.index)
+            rows.columns = pd.Index(model.encoder_.columns)
+        found = self._account(data)
+        self.answers = pd.DataFrame(self._question.answers(*found[:, :3].T), rows.index)
         self.contributions = pd.DataFrame(found[:, 3:], rows.index, rows.columns, copy=False)
 
     @cached_property
@@ -72,147 +95,249 @@ class Explanation:
         sizes = self.contributions.abs().sum()
         return (sizes / (sizes.sum() or 1)).sort_values(ascending=False, kind="stable")
 
+    def effect(self, column: str | int) -> pd.DataFrame:
+        """Which way a column pushes, and where: its mean contribution at each of its values.
+
+        Parameters
+        ----------
+        column : str or int
+            Its name, or its position in X.
+
+        Returns
+        -------
+        frame of shape (levels, classes) or (levels, 1)
+            Indexed by the column's categories or rising values, and last by NaN for empty cells.
+            More than 20 values are cut into 20 runs, named by their medians. A class's column is
+            in that class's log-odds; a number's is in the target's units.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from kohonet import KohonenClassifier, explain
+        >>> X, y = pd.DataFrame({"soil": ["clay", "sand"] * 20}), ["wet", "dry"] * 20
+        >>> explain(KohonenClassifier().fit(X, y), X).effect("soil").idxmax().to_dict()
+        {'dry': 'sand', 'wet': 'clay'}
+        """
+        encoder, names = self._model.encoder_, list(map(str, self.rows.columns))
+        is_position = column not in self.rows and column in range(len(names))
+        home = int(column) if is_position else names.index(find_column(str(column), names))
+        if home not in self._homes:
+            raise ValueError(f"The model does not take column {names[home]!r}.")
+        rows, toward = self._toward_each
+        shares = pd.DataFrame({label: each[:, home] for label, each in toward.items()})
+        return mean_by_level(encoder.read(rows), self._homes.tolist().index(home), shares)
+
     @cached_property
     def neighbourhoods(self) -> pd.DataFrame:
-        """A row a neighbourhood: the `label` that it speaks for, and its `n_prototypes`."""
+        """A row a neighbourhood: the `label` or `value` that it speaks for, and `n_prototypes`."""
         if self._voters is None:
-            return pd.DataFrame(columns=["label", "n_prototypes"])
+            return pd.DataFrame(columns=["value" if self.is_number else "label", "n_prototypes"])
         return self._voters.table()
 
     @cached_property
     def prototypes(self) -> pd.DataFrame:
-        """A row a neighbourhood: its mean in the user's units, or its commonest category."""
-        columns = self.rows.columns[self._homes]
-        if self._voters is None:
+        """A row a neighbourhood: its mean in the user's units, or its commonest category.
+
+        For a regressor, a last column `prediction` holds the neighbourhood's value.
+        """
+        columns = [*self.rows.columns[self._homes], *["prediction"] * self.is_number]
+        if (voters := self._voters) is None:
             return pd.DataFrame(columns=columns)
-        given = (self.rows.iloc[:, home] for home in self._homes)
-        parts = self._voters.means, self._model.encoder_.categories, given
-        cells = dict(enumerate(map(_typical_cells, *parts)))
-        return pd.DataFrame(cells, self._voters.index).set_axis(columns, axis=1)
+        cells = [
+            voters.commonest(n)[0] if kind == "text" else as_cells(voters.means(n)[0], kind)
+            for n, kind in enumerate(self._model.encoder_.kinds)
+        ]
+        cells += [self.neighbourhoods["value"]] if self.is_number else []
+        return pd.DataFrame(dict(enumerate(cells)), voters.index).set_axis(columns, axis=1)
 
     @cached_property
     def votes(self) -> pd.DataFrame:
-        """What each neighbourhood added to each row's answer, in log-odds; below 0 is against."""
+        """What each neighbourhood added to each row's log-odds or number."""
         return self._votes(self.rows)
 
     def top_columns(self, row: int = 0, n: int = PRINTED_COLUMNS) -> pd.DataFrame:
-        """A row's largest contributions, each beside its cell as text."""
+        """A row's largest contributions.
+
+        Parameters
+        ----------
+        row : int, default=0
+        n : int, default=5
+            The most columns.
+
+        Returns
+        -------
+        frame of shape (n, 2)
+            For each column, the cell's `value` as text, and its `contribution`.
+        """
         shares = self.contributions.iloc[self._position(row)]
         places = np.argsort(-shares.abs().to_numpy(), kind="stable")[:n]
-        values = [_shown(self.rows.iat[row, place]) for place in places]
+        values = [shown(self.rows.iat[row, place]) for place in places]
         return pd.DataFrame({"value": values, "contribution": shares.iloc[places]})
 
     def top_neighbourhoods(self, row: int = 0, n: int = 2) -> pd.DataFrame:
-        """The `n` loudest for a row's answer, then against: a `vote` and a `portrait` each."""
+        """The neighbourhoods that spoke loudest for a row's answer, or raised it; then the others.
+
+        Parameters
+        ----------
+        row : int, default=0
+        n : int, default=2
+            The most on each side.
+
+        Returns
+        -------
+        frame of shape (up to 2 n, 2)
+            Each one's `vote`, and its `portrait` in the row's leading columns.
+        """
         votes = self._votes(self.rows.iloc[[self._position(row)]]).iloc[0].astype(float)
-        votes = votes[votes.abs() >= FAINTEST_VOTE]
+        votes = votes[votes.round(self.decimals) != 0]
         votes = pd.concat([votes[votes > 0].nlargest(n), votes[votes < 0].nsmallest(n)])
-        columns = [name for name in self.top_columns(row, 3).index if name in self.prototypes]
+        shares = self.contributions.iloc[row, self._homes].abs().to_numpy()
+        columns = np.argsort(-shares, kind="stable")[:3].tolist()
         portraits = [self._portrait(neighbourhood, columns) for neighbourhood in votes.index]
         return pd.DataFrame({"vote": votes, "portrait": portraits})
 
+    def headline(self, row: int = 0) -> str:
+        """One row's answer in a few words.
+
+        Parameters
+        ----------
+        row : int, default=0
+
+        Returns
+        -------
+        str
+        """
+        answer = self.answers["prediction"].iat[self._position(row)]
+        if isinstance(self._question, HowMuch):
+            return f"{shown(self._question.name or 'prediction')} = {self._figure(answer, '')}"
+        return f"{shown(answer)}, probability {self.answers['probability'].iat[row]:.3f}"
+
     def describe(self, row: int = 0) -> str:
-        """One row's answer and its reasons, in a few lines."""
+        """One row's answer and its reasons.
+
+        Parameters
+        ----------
+        row : int, default=0
+
+        Returns
+        -------
+        str
+            A few lines.
+        """
         top = self.top_columns(row)
-        label, probability, log_odds, baseline = (self.answers[n].iat[row] for n in self.answers)
-        terms = [(baseline, "a typical row")]
-        terms += [(share, f"{_shown(name)} = {cell}") for name, cell, share in top.itertuples()]
+        terms = [(self.answers["baseline"].iat[row], "a typical row")]
+        terms += [(share, f"{shown(name)} = {cell}") for name, cell, share in top.itertuples()]
         if others := self.rows.shape[1] - len(top):
-            rest = log_odds - baseline - top["contribution"].sum()
-            terms.append((rest, _counted(others, "other column")))
-        lines = [
-            f"Row {_shown(self.rows.index[row])}: {_shown(label)}, probability {probability:.3f}",
-            f"  Its log-odds, {log_odds:+z.2f}, are the sum of",
-            *(f"  {term:+z7.2f}  {text}" for term, text in terms),
-        ]
-        if len(voices := self.top_neighbourhoods(row)):
-            lines.append("  Prototypes that spoke most for it (+) and against (-)")
-            lines += [f"  {vote:+7.2f}  {text}" for _, vote, text in voices.itertuples()]
+            rest = self.contributions.iloc[row].sum() - top["contribution"].sum()
+            terms.append((rest, counted(others, "other column")))
+        voices = [(vote, text) for _, vote, text in self.top_neighbourhoods(row).itertuples()]
+        if self.is_number:
+            whole, sides = "That is", "raised it most (+) and lowered it most (-)"
+        else:
+            whole = f"Its log-odds, {self._figure(self.answers['log_odds'].iat[row])}, are"
+            sides = "spoke most for it (+) and against (-)"
+        width = 2 + max(7, *(2 + len(self._figure(term)) for term, _ in terms + voices))
+
+        def table(entries: list[tuple[float, str]]) -> list[str]:
+            return [f"{self._figure(term):>{width}}  {text}" for term, text in entries]
+
+        lines = [f"Row {shown(self.rows.index[row])}: {self.headline(row)}"]
+        lines += [f"  {whole} the sum of", *table(terms)]
+        lines += [f"  Prototypes that {sides}", *table(voices)] if voices else []
         return "\n".join(lines)
 
-    def plot(self, row: int | None = None, ax: Any = None) -> Any:
-        """Draw one row's reasons or, without a row, the columns that matter."""
-        from kohonet.views import plot_explanation, plot_importances
+    def plot(self, row: int | None = None, ax: Any = None, *, column: Any = None) -> Any:
+        """Draw the columns that matter, one row's reasons, or one column's effect.
 
+        Parameters
+        ----------
+        row : int, optional
+        ax : matplotlib Axes, optional
+        column : str or int, optional
+
+        Returns
+        -------
+        matplotlib Axes
+        """
+        from kohonet import views
+
+        if row is not None and column is not None:
+            raise ValueError("A picture shows one row or one column, not both.")
+        if column is not None:
+            return views.plot_effect(self, column, ax=ax)
         if row is None:
-            return plot_importances(self, ax=ax)
-        return plot_explanation(self, row, ax=ax)
+            return views.plot_importances(self, ax=ax)
+        return views.plot_explanation(self, row, ax=ax)
 
     def __repr__(self) -> str:
         top = self.importances.head(2 * PRINTED_COLUMNS)
-        lines = [f"Columns that matter, over {_counted(len(self.rows), 'row')}"]
-        lines += [f"  {share:7.1%}  {_shown(name)}" for name, share in top.items()]
+        lines = [f"Columns that matter, over {counted(len(self.rows), 'row')}"]
+        lines += [f"  {share:7.1%}  {shown(name)}" for name, share in top.items()]
         if len(rest := self.importances.iloc[len(top) :]):
-            lines.append(f"  {rest.sum():7.1%}  {_counted(len(rest), 'other column')}")
+            lines.append(f"  {rest.sum():7.1%}  {counted(len(rest), 'other column')}")
         stories = [self.describe(row) for row in range(min(len(self.rows), PRINTED_ROWS))]
         return "\n\n".join(["\n".join(lines), *stories] if len(self.rows) > 1 else stories)
 
+    def _account(self, data: Any, output: int | None = None) -> np.ndarray:
+        homes, network = self._homes[self._model.encoder_.sources], self._question.network
+        work = partial(self._question.account, homes, self.rows.shape[1], output)
+        return self._model.map_rows(data, work, 10 * network.n_weights, 4 * network.width)
+
+    @cached_property
+    def _toward_each(self) -> tuple[pd.DataFrame, dict[Any, np.ndarray]]:
+        """Rows, and their contributions to each class's log-odds or to the number."""
+        shares, rows = self.contributions.to_numpy(), self.rows
+        if isinstance(self._question, HowMuch):
+            return rows, {self._question.name or "prediction": shares}
+        labels = self._question.classes.tolist()
+        if len(labels) == 2:  # what is for one is against the other
+            second = np.where(self.answers[["prediction"]] == labels[1], shares, -shares)
+            return rows, {labels[0]: -second, labels[1]: second}
+        if len(rows) > (most := max(200, EFFECT_CELLS // (len(labels) * rows.shape[1]))):
+            rows = rows.sample(most, random_state=0)
+        return rows, {label: self._account(rows, n)[:, 3:] for n, label in enumerate(labels)}
+
     @cached_property
     def _voters(self) -> Neighbourhoods | None:
-        return Neighbourhoods(self._model) if isinstance(self._model, PrototypeClassifier) else None
+        if not with_prototypes([self._question.network]):
+            return None
+        return Neighbourhoods(self._model, self._question)
 
     def _votes(self, rows: pd.DataFrame) -> pd.DataFrame:
         if self._voters is None:
             return pd.DataFrame(index=rows.index)
         return pd.DataFrame(self._voters.votes(rows), rows.index, self._voters.index)
 
-    def _portrait(self, neighbourhood: int, columns: list[Any]) -> str:
-        label, count = (cells[neighbourhood] for _, cells in self.neighbourhoods.items())
-        place = ", ".join(self._feature(neighbourhood, name) for name in columns)
-        return f"{count} of class {_shown(label)} {'around' if count > 1 else 'at'} {place}"
+    @property
+    def decimals(self) -> int:
+        """Of a printed figure: for a number, enough for three digits of the target's spread."""
+        if not isinstance(self._question, HowMuch):
+            return 2
+        return max(0, 2 - int(np.floor(np.log10(self._question.quantity.scale))))
 
-    def _feature(self, neighbourhood: int, name: Any) -> str:
+    def _figure(self, value: float, sign: str = "+") -> str:
+        return f"{value:{sign}z,.{self.decimals}f}"
+
+    def _portrait(self, neighbourhood: int, columns: list[int]) -> str:
+        said, count = (cells[neighbourhood] for _, cells in self.neighbourhoods.items())
+        said = f"value {self._figure(said, '')}" if self.is_number else f"class {shown(said)}"
+        place = ", ".join(self._feature(neighbourhood, column) for column in columns)
+        return f"{count} of {said} {'around' if count > 1 else 'at'} {place}"
+
+    def _feature(self, neighbourhood: int, column: int) -> str:
         """A category with its share, or a number with the digits that set neighbourhoods apart."""
         assert self._voters is not None
-        cell = self.prototypes.at[neighbourhood, name]
-        means = self._voters.means[self.prototypes.columns.get_loc(name)]
-        if isinstance(cell, str):
-            share = means[:, neighbourhood].max()
-            return f"{_shown(name)} = {_shown(cell)}" + f" ({share:.0%})" * bool(share < 0.95)
+        name, cell = self.prototypes.columns[column], self.prototypes.iat[neighbourhood, column]
+        if self._model.encoder_.kinds[column] == "text":
+            if pd.isna(cell):
+                return f"{shown(name)} = various"
+            share = self._voters.commonest(column)[1][neighbourhood]
+            return f"{shown(name)} = {shown(cell)}" + f" ({share:.0%})" * bool(share < 0.95)
+        means = self._voters.means(column)
         excess = np.abs(means).max() / np.ptp(means) if np.ptp(means) > 0 else 1
-        return f"{_shown(name)} = {_shown(cell, min(2 + len(str(int(excess))), 12))}"
+        return f"{shown(name)} = {shown(cell, min(2 + len(str(int(excess))), 12))}"
 
     def _position(self, row: int) -> int:
         if not -len(self.rows) <= row < len(self.rows):
             raise ValueError(f"There is no row {row}; positions go from 0 to {len(self.rows) - 1}.")
         return row
-
-
-def _explain_block(
-    network: Chain, typical: np.ndarray, homes: np.ndarray, n_columns: int, features: np.ndarray
-) -> np.ndarray:
-    """For each row: its class, log-odds and baseline, then its contributions."""
-    scores, start = network.forward(features), typical[None].astype(np.float32)
-    chosen = scores.argmax(axis=1)
-    here, there = Odds(scores, chosen), Odds(network.forward(start), chosen)
-    shares = attribute(network.layers, start, features, here.slope(there))
-    shares = sum_by(homes, shares, n_columns).astype(np.float64)
-    # The network works in float32; its rounding is shared out too, so that the sum holds.
-    sizes, rounding = np.abs(shares), here.log_odds - there.log_odds - shares.sum(axis=1)
-    shares += sizes * (rounding / np.maximum(sizes.sum(axis=1), 1e-30))[:, None]
-    return np.column_stack([chosen, here.log_odds, there.log_odds, shares])
-
-
-def _typical_cells(means: np.ndarray, categories: list[str] | None, given: pd.Series) -> Any:
-    if categories is not None:
-        return np.take(categories, means.argmax(axis=0))
-    kind = "M" if infer_dtype(given) in ("date", "datetime") else given.dtype.kind
-    if kind in "mM":  # the encoder counts days
-        return (means[0] * 86_400).round().astype(f"{kind}8[s]")
-    return means[0]
-
-
-def _shown(value: Any, digits: int = 6) -> str:
-    """On one short line. A number keeps its whole part, however few the digits."""
-    if pd.isna(value) is True:
-        return "empty"
-    if isinstance(value, float | np.floating):
-        whole = len(f"{abs(value):.0f}")
-        return f"{value:.{whole + 1 if digits <= whole < 15 else digits}g}"
-    text = "".join(mark if mark.isprintable() else " " for mark in str(value))
-    text = text.removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else text
-    return text if len(text) <= LONGEST_TEXT else text[: LONGEST_TEXT - 3] + "..."
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

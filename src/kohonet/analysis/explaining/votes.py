@@ -8,50 +8,83 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import cho_factor, cho_solve
 
-from kohonet.analysis.explaining.attribution import Odds, attribute, sum_by, without_linear_end
-from kohonet.estimators.base import PrototypeClassifier
+from kohonet.analysis.explaining.attribution import attribute, sum_by, without_linear_end
+from kohonet.analysis.explaining.questions import HowMuch, WhichClass
 from kohonet.layers.activation import Activation
 from kohonet.layers.base import Chain, Layer, Sum
 from kohonet.layers.fuzzy import Membership
-from kohonet.layers.grid import Grid
 from kohonet.layers.kohonen import TINY, Kohonen
 from kohonet.layers.radial import Radial
-from kohonet.rows.rows import Batch
-from kohonet.training.maps.kohonen import Schedule, train_kohonen
-from kohonet.training.maps.starts import sampled_start
+from kohonet.training.maps.kmeans import k_means
 
 FEWEST_NEIGHBOURHOODS = 12  # up to this many prototypes, each is its own
+VALUE_BANDS = 4  # of a number, which stand for classes in the grouping
+
+
+def with_prototypes(layers: list[Layer]) -> list[Layer]:
+    """Of layers or branches, those that hold any."""
+    return [
+        layer
+        for layer in layers
+        if any(isinstance(leaf, Kohonen | Radial) for leaf in layer.leaves())
+    ]
 
 
 class Neighbourhoods:
-    """Prototypes that speak for one class, and are near each other in the network's metric."""
+    """Prototypes that say much the same, and are near each other in the network's metric."""
 
-    def __init__(self, model: PrototypeClassifier) -> None:
-        self.model, self.network = model, model.network_
-        self.labels = _opinions(self.network.layers).argmax(axis=1)
-        layers = [leaf for leaf in self.network.leaves() if isinstance(leaf, Kohonen | Radial)]
-        self.members = _group(layers[-1].place(layers[-1].prototypes), self.labels)
-        self.index = pd.RangeIndex(self.members.max() + 1, name="neighbourhood")
+    def __init__(self, model: Any, question: WhichClass | HowMuch) -> None:
+        self.model, self.question, self.network = model, question, question.network
+        self.prototypes = model.prototypes_
+        if isinstance(question, HowMuch):
+            n_targets = len(model.output_.quantities)
+            even = [len(self.prototypes) // n_targets] * n_targets
+            ends = np.cumsum(getattr(model, "prototype_counts_", even))
+            self.prototypes = np.split(self.prototypes, ends)[question.target]
+        scores = self.network.forward(model.encoder_.scaled(self.prototypes))
+        if isinstance(question, HowMuch):
+            self.said = question.quantity.values(scores[:, 0])
+            bounds = np.quantile(self.said, np.arange(1, VALUE_BANDS) / VALUE_BANDS)
+            bands = bounds.searchsorted(self.said)
+        else:
+            alone = _opinions(self.network.layers)
+            bands = (scores if alone is None else alone).argmax(axis=1)
+            self.said = question.classes[bands]
+        last: Any = with_prototypes(self.network.leaves())[-1]
+        self.members = _group(last.place(last.prototypes), bands)
+        self.sizes = np.bincount(self.members)
+        self.index = pd.RangeIndex(len(self.sizes), name="neighbourhood")
 
     def table(self) -> pd.DataFrame:
-        _, firsts, counts = np.unique(self.members, return_index=True, return_counts=True)
-        labels = self.model.classes_[self.labels[firsts]]
-        return pd.DataFrame({"label": labels, "n_prototypes": counts}, self.index)
+        if isinstance(self.question, HowMuch):
+            said = {"value": np.bincount(self.members, self.said) / self.sizes}
+        else:
+            said = {"label": self.said[np.unique(self.members, return_index=True)[1]]}
+        return pd.DataFrame({**said, "n_prototypes": self.sizes}, self.index)
 
-    @cached_property
-    def means(self) -> list[np.ndarray]:
-        """For each column, in the user's units: (1 or its categories, neighbourhoods)."""
-        sums = sum_by(self.members, self.model.prototypes_.T, len(self.index))
-        return np.split(sums / np.bincount(self.members), self.model.encoder_.starts[1:])
+    def means(self, column: int) -> np.ndarray:
+        """(the column's features, neighbourhoods), in the user's units."""
+        own = self.prototypes[:, self.model.encoder_.sources == column]
+        return sum_by(self.members, own.T, len(self.index)) / self.sizes
+
+    def commonest(self, column: int) -> tuple[np.ndarray, np.ndarray]:
+        """In a text column, each neighbourhood's category, or None, and that one's share."""
+        encoder = self.model.encoder_
+        names = np.array([*(name or None for name in encoder.categories[column]), None], object)
+        if column not in encoder.coded:
+            shares = self.means(column)
+            return names[shares.argmax(axis=0)], shares.max(axis=0)
+        codes = self.prototypes[:, encoder.starts[column]].round().astype(int)
+        counts = pd.crosstab(codes, self.members)
+        return names[counts.idxmax()], counts.max().to_numpy() / self.sizes
 
     def votes(self, X: Any) -> np.ndarray:
-        """Each one's part in the lead of a row's class over its rivals, weighed by their odds."""
+        """Each one's part in a row's number, or in the lead of its class over the rivals."""
         blends = self._blends
 
         def work(features: np.ndarray) -> np.ndarray:
-            scores = self.network.forward(features)
-            odds = Odds(scores, scores.argmax(axis=1))
-            votes = _cast(self.network.layers, features, odds.slope(odds), blends)
+            slope = self.question.lead(self.network.forward(features))
+            votes = _cast(self.network.layers, features, slope, blends)
             return sum_by(self.members, votes.astype(np.float64), len(self.index))
 
         cost = 4 * self.network.n_weights + len(blends) * len(self.members) ** 2
@@ -88,7 +121,7 @@ def _cast(
 ) -> np.ndarray:
     """Each prototype's share of `slope . outputs`, beyond what silent prototypes would give.
 
-    Branches hold the same prototypes, so their votes add up.
+    Branches hold the same prototypes or none, so their votes add up.
     """
     layers, slope = without_linear_end(layers, slope)
     match layers:
@@ -102,14 +135,18 @@ def _cast(
                 return votes @ (held / held.sum(axis=0)).T
             return votes
         case [Sum(branches)]:
-            return np.sum([_cast([each], inputs, slope, blends) for each in branches], axis=0)
+            votes = [_cast([each], inputs, slope, blends) for each in with_prototypes(branches)]
+            return np.sum(votes, axis=0)
         case [Chain(inner), *rest]:
             return _cast([*inner, *rest], inputs, slope, blends)
     return _cast(layers[1:], layers[0].forward(inputs), slope, blends)
 
 
-def _opinions(layers: list[Layer]) -> np.ndarray:
-    """What each prototype says: when it alone is active or, failing that, for a row equal to it."""
+def _opinions(layers: list[Layer]) -> np.ndarray | None:
+    """What each prototype says: when it alone is active or, failing that, for a row equal to it.
+
+    None where a branch has no prototypes, and so no row equal to one.
+    """
     match layers:
         case [Kohonen() as kohonen, Activation(), *head]:
             alone = np.eye(kohonen.n_neurons + 1, kohonen.n_neurons, dtype=np.float32)
@@ -118,7 +155,9 @@ def _opinions(layers: list[Layer]) -> np.ndarray:
         case [Kohonen() | Radial() as first, *_]:
             return Chain(layers).forward(first.prototypes)
         case [Sum(branches), *rest]:
-            return Chain(rest).forward(np.sum([_opinions([b]) for b in branches], axis=0))
+            if len(with_prototypes(branches)) < len(branches):
+                return None
+            return Chain(rest).forward(np.array([_opinions([b]) for b in branches]).sum(axis=0))
         case [Chain(inner), *rest]:
             return _opinions([*inner, *rest])
     return _opinions(layers[1:])
@@ -137,7 +176,4 @@ def _group(places: np.ndarray, labels: np.ndarray) -> np.ndarray:
 def _cluster(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     if count >= len(points):
         return np.arange(len(points))
-    batch = Batch(points, np.full(len(points), -1), np.ones(len(points), np.float32))
-    start = Kohonen(sampled_start(batch, count, rng))
-    trained = train_kohonen(batch, start, Grid(1, count), Schedule(10, 0, 0), rng)
-    return trained.layer.search(points).winners
+    return k_means(points, count, 10, rng).search(points).winners

@@ -1,5 +1,7 @@
 """The encoder in ONNX: the graph's inputs, and the way from them to features."""
 
+from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +13,6 @@ from kohonet.layers.transforms import Transform
 from kohonet.tables import categories
 from kohonet.tables.categories import UNLISTED
 
-OUTPUTS = ("label", "probabilities", "distances")
 # A string tensor has no null. The words are what ONNX Runtime makes of pandas' empty cells.
 EMPTY_TEXTS = (*categories.EMPTY_TEXTS, "nan", "None", "<NA>")
 COARSEST_STEP = 0.002  # between float32's values, in scaled units; beyond it a matrix is float64
@@ -24,15 +25,15 @@ class Input(NamedTuple):
     width: int
 
 
-def inputs_of(encoder: Encoder) -> list[Input]:
+def inputs_of(encoder: Encoder, outputs: Sequence[str]) -> list[Input]:
     """One matrix, or an input a column where columns have names or hold text."""
     if not (encoder.named or encoder.text_columns):
         steps = np.abs(encoder.offset) * encoder.gain * np.finfo(np.float32).eps
         dtype = np.float64 if steps.max() > COARSEST_STEP else np.float32
         return [Input("X", dtype, len(encoder.columns))]
-    inputs, taken = [], {"", *OUTPUTS, *encoder.columns}
+    inputs, taken = [], {"", *outputs, *encoder.columns}
     for name, known in zip(encoder.columns, encoder.categories, strict=True):
-        if name in ("", *OUTPUTS):  # a graph's values share one namespace
+        if name in ("", *outputs):  # a graph's values share one namespace
             while name in taken:
                 name += "_"
         inputs.append(Input(name, np.float64 if known is None else object, 1))
@@ -61,6 +62,9 @@ def _scaled(encoder: Encoder, cells: Tensor) -> Tensor:
         cells.to(np.float64),
         np.delete(np.arange(len(encoder.columns)), encoder.text_columns),
     )
+    marks = [getattr(encoder.notations.get(encoder.columns[n]), "missing", ()) for n in numbers]
+    for own in zip_longest(*marks, fillvalue=np.nan):
+        cells = cells.op("Equal", np.array(own, float)).op("Where", np.float64(np.nan), cells)
     for each in encoder.transforms:
         has_it, constants = np.isin(numbers, each.columns), np.ones(len(numbers))
         constants[has_it] = each.constants
