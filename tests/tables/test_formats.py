@@ -36,7 +36,10 @@ def saved(path, content):
 
 def assert_reads(path, expected, **options):
     pd.testing.assert_frame_equal(
-        read_table(path, **options), pd.DataFrame(expected), check_dtype=False
+        read_table(path, **options),
+        pd.DataFrame(expected),
+        check_dtype=False,
+        check_categorical=False,
     )
 
 

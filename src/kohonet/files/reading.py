@@ -7,10 +7,14 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from kohonet.files.columns.new_rows import Known, NewRows
+from kohonet.files.columns.record import annotated
 from kohonet.files.guessing.cell_types import Kind
 from kohonet.files.guessing.text import first_bytes, plain_file
 from kohonet.files.opened import OpenedTable
@@ -38,6 +42,7 @@ def read_table(
     text: Sequence[str] = (),
     numbers: Sequence[str] = (),
     linear: Sequence[str] = (),
+    like: Any = None,
 ) -> pd.DataFrame:
     """Read a file, or several, into a frame. The format is told from the content.
 
@@ -69,6 +74,9 @@ def read_table(
         Columns, by name or position from 1, to read as that kind.
     linear : list of str
         Markers of a raw FCS file, by name or pattern, that are compensated but get no arcsinh.
+    like : fitted model, optional
+        Read the file as new rows for this model: only its columns, in its order, each written
+        and measured as in the table that it learned from.
 
     Returns
     -------
@@ -95,9 +103,17 @@ def read_table(
     marks = None if missing is None else [str(mark) for mark in np.atleast_1d(missing).tolist()]
     options = ReadOptions(separator, decimal, encoding, header, skip, sheet, marks, linear=linear)
     paths, is_many = _paths(path)
+    known = None if like is None else Known.of(like)
+    options = known.reading(options) if known else options
     source = _open_several(paths, options) if is_many else _open(paths[0], options)
     cells = source.cells()
-    return source.frame(cells, stated_kinds(source.used_columns(cells), text, numbers))
+    if known:
+        return NewRows(source, known).read(cells)
+    kinds = stated_kinds(source.used_columns(cells), text, numbers)
+    declared = [field.name for field in cells.schema if pa.types.is_dictionary(field.type)]
+    stated = [name for name, kind in kinds.items() if kind == "text"]
+    texts = {*stated, *(name for name in declared if kinds.get(name, "number") != "number")}
+    return annotated(source.frame(cells, kinds), source, texts)
 
 
 def open_table(path: File | Iterable[File], options: ReadOptions) -> OpenedTable:
@@ -136,9 +152,7 @@ def _open_several(paths: Sequence[Path], options: ReadOptions) -> OpenedTable:
         with naming(name):
             parts[name] = _open(path, options)
         options = replace(options, units={**parts[name].units, **options.units})
-    source = Several(parts, sum(path.stat().st_size for path in paths if path.is_file()))
-    source.options = options
-    return source
+    return Several(parts, sum(path.stat().st_size for path in paths if path.is_file()), options)
 
 
 def _open(path: Path, options: ReadOptions) -> OpenedTable:
@@ -147,16 +161,18 @@ def _open(path: Path, options: ReadOptions) -> OpenedTable:
     else:
         # A zip may hold a file that is packed itself.
         source = open_file(unpacked(unpacked(plain_file(path), options.sheet), None), options)
+        source.options = options
     if source.n_rows == 0:
         raise ValueError("The table has no rows.")
-    source.options = options
     return source
 
 
 def _open_folder(folder: Path, options: ReadOptions) -> OpenedTable:
     files = files_of(folder)
     if all(first_bytes(file, 4) == PARQUET[:4] for file in files):
-        return Parquet(files, folder)
+        source = Parquet(files, folder)
+        source.options = options
+        return source
     endings = sorted({Path(file.name.lower().removesuffix(".gz")).suffix for file in files})
     if len(endings) > 1:
         raise ValueError(

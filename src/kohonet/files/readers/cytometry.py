@@ -8,7 +8,6 @@ import re
 import struct
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +28,7 @@ NARROW_COFACTOR = 5  # ion counts, and flow cytometers whose scale ends by 10,00
 FLOW_COFACTOR = 150  # the usual 18-bit range
 WIDE_FLOW_COFACTOR = 3000  # a range of 22 bits or more, as spectral cytometers have
 TRANSFORMED_MOST = 20  # logicle ends at 4.5, and the arcsinh of a 24-bit value at 17
+_RAW = "raw intensities"
 _JUDGED_EVENTS = 20_000
 
 _SCATTER = re.compile(r"(?i)[vbry]?(fsc|ssc|fs|ss)(?![a-z])|(forward|side).scatter")
@@ -75,12 +75,15 @@ class Fcs(OpenedTable):
         if file.data_type.upper() == "I" or _are_raw(judged):
             self.spilled, self.unmixing = _compensation(file)
             self.cofactor = _cofactor(file, analysed, judged)
-            self.transformed = [
-                at for at in markers if not _is_named(self.columns[at], options.linear)
-            ]
+            linear = {
+                name for own in options.linear for name in names.columns_like(own, self.columns)
+            }
+            # Markers that a model learned raw stay so.
+            linear |= {name for name, unit in options.units.items() if unit == _RAW}
+            self.transformed = [at for at in markers if self.columns[at] not in linear]
             scale = f"arcsinh(x / {self.cofactor})"
             self.units = {
-                self.columns[at]: scale if at in self.transformed else "raw" for at in markers
+                self.columns[at]: scale if at in self.transformed else _RAW for at in markers
             }
             steps = ["applied the file's compensation"] * bool(self.spilled)
             steps += [f"took {scale}"] * bool(self.transformed)
@@ -155,10 +158,6 @@ def _reason_to_leave_out(channel: str, channels: Sequence[str]) -> str | None:
     if channel.endswith(("-H", "-W")) and f"{channel[:-1]}A" in channels:
         return "the height or width of a pulse whose area is there"
     return None
-
-
-def _is_named(column: str, patterns: Sequence[str]) -> bool:
-    return any(column == p or fnmatchcase(column.casefold(), p.casefold()) for p in patterns)
 
 
 def _are_raw(markers: np.ndarray) -> bool:

@@ -3,16 +3,17 @@
 import os
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 
-from kohonet.files.guessing.cell_types import as_written, read_column
+from kohonet.files.guessing.cell_types import as_written, with_decimal_point
 from kohonet.files.limits import check_shape
 from kohonet.files.opened import OpenedTable
+from kohonet.files.options import ReadOptions
 from kohonet.files.readers.delimited import Delimited
 from kohonet.progress import remark
 from kohonet.tables import names
@@ -23,7 +24,9 @@ LARGE_BYTES = 150 << 20
 class Several(OpenedTable):
     """`parts` are the opened files by name, and `n_bytes` is their size together."""
 
-    def __init__(self, parts: Mapping[str, OpenedTable], n_bytes: int) -> None:
+    def __init__(
+        self, parts: Mapping[str, OpenedTable], n_bytes: int, options: ReadOptions
+    ) -> None:
         self.parts = parts
         opened = list(parts.values())
         homes = _matched_columns(parts)
@@ -40,22 +43,19 @@ class Several(OpenedTable):
         if all(part.n_rows for part in opened):
             self.n_rows = sum(part.n_rows or 0 for part in opened)
 
-        marks = {part.decimal for part in opened if isinstance(part, Delimited) or part.decimal}
-        schemas = [_schema(name, part) for name, part in parts.items()]
-        own_types = [
-            {name: schema.field(own).type for name, own in home.items()}
-            for schema, home in zip(schemas, homes, strict=True)
-        ]
-        found = {name: {types[name] for types in own_types if name in types} for name in columns}
-        schema = pa.schema([(name, _common_type(types)) for name, types in found.items()])
-        if any(len(types) > 1 for types in found.values()) or {".", ","} <= marks:
-            self.decimal = "."
-        else:
-            self.decimal = next(filter(None, marks), None)
+        schema, is_mixed = _common_schema(parts, homes, columns)
+        marks = [part.decimal or part.usual_decimal for part in opened]
+        is_converted = is_mixed or {".", ","} <= set(marks)
         self.aligners = [
-            _Aligner(name, home, schema, self.group, part.decimal, self.decimal, self.is_sparse)
-            for (name, part), home in zip(parts.items(), homes, strict=True)
+            _Aligner(name, home, schema, self.group, is_converted and mark == ",", self.is_sparse)
+            for name, home, mark in zip(parts, homes, marks, strict=True)
         ]
+        if is_converted:
+            self.decimal, self.options = ".", replace(options, decimal=None)
+        else:
+            self.decimal = next((part.decimal for part in opened if part.decimal), None)
+            self.usual_decimal, self.options = next(filter(None, marks), None), options
+            self.are_marks_guessed = any(part.are_marks_guessed for part in opened)
         self.starts = [0] * len(parts)  # each file's first row, once a pass has come that far
         self.n_begun = 1
         self._take_roles(homes)
@@ -110,8 +110,7 @@ class _Aligner:
     home: Mapping[str, str]  # the file's own name for each column that it has
     schema: pa.Schema
     file_column: str
-    own_decimal: str | None
-    decimal: str | None
+    has_commas: bool  # whether its decimal commas must become points
     is_sparse: bool
 
     def __call__(self, cells: pa.Table) -> pa.Table:
@@ -127,9 +126,8 @@ class _Aligner:
         if field.name not in self.home:
             return pa.repeat(pa.scalar(0 if self.is_sparse else None).cast(field.type), len(cells))
         column = cells[self.home[field.name]]
-        if self.own_decimal == "," != self.decimal:
-            with suppress(ValueError):  # the whole table's reading will refuse it, with its place
-                column = read_column(column, None, ",")
+        if self.has_commas:
+            column = with_decimal_point(column)
         if pa.types.is_string(field.type):
             column = as_written(column)
         return column.cast(field.type, safe=False)
@@ -182,6 +180,19 @@ def _matched_columns(parts: Mapping[str, OpenedTable]) -> list[dict[str, str]]:
         known |= dict.fromkeys(home)
         homes.append(home)
     return homes
+
+
+def _common_schema(
+    parts: Mapping[str, OpenedTable], homes: Sequence[Mapping[str, str]], columns: Sequence[str]
+) -> tuple[pa.Schema, bool]:
+    """A type for each column, and whether some files store as numbers what others write out."""
+    found: dict[str, set[pa.DataType]] = {name: set() for name in columns}
+    for (file, part), home in zip(parts.items(), homes, strict=True):
+        schema = _schema(file, part)
+        for name, own in home.items():
+            found[name].add(schema.field(own).type)
+    common = pa.schema([(name, _common_type(types)) for name, types in found.items()])
+    return common, any(len(types) > 1 for types in found.values())
 
 
 def _schema(name: str, part: OpenedTable) -> pa.Schema:
