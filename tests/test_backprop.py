@@ -75,8 +75,8 @@ def test_steps_follow_the_textbook_formulas(adam, kind):
 
 
 @pytest.mark.parametrize("n_threads", [2, 5])
-def test_a_team_of_threads_changes_no_digit(n_threads, monkeypatch):
-    monkeypatch.setattr(dense_objective, "MEMBER_WORK", 1)
+def test_threads_that_share_a_step_change_no_digit(n_threads, monkeypatch):
+    monkeypatch.setattr(dense_objective, "THREAD_WORK", 1)
     results = []
     for threads in (1, n_threads):
         rng = np.random.default_rng(0)

@@ -22,7 +22,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*centres")
 
 WIDTH = 7  # which no other axis of these models has
 NEARLY = 0.2  # of the distance from the row to its nearest neighbour
-EXACTLY = 0.005  # behind a learned metric, which flattens the rows, points come nearer by chance
+# Points come nearer by chance behind a learned metric, and among the squares that an export holds.
+EXACTLY = 0.005
 NETWORKS = [name for name in MODELS.values() if "Kohonen" in name and name[0] != "K"]
 SETTINGS = [
     *[(name, {}) for name in MODELS.values()],
@@ -80,10 +81,10 @@ def inputs_within(layer, inputs):
                 return
 
 
-def assert_no_row_in(arrays, model, X):
+def assert_no_row_in(arrays, model, X, nearly=NEARLY):
     encoded = model.encoder_.encode(model.encoder_.read(X))
-    assert nearness(arrays, X.to_numpy()) > NEARLY
-    assert nearness(arrays, encoded) > NEARLY
+    assert nearness(arrays, X.to_numpy()) > nearly
+    assert nearness(arrays, encoded) > nearly
     for rows in inputs_within(getattr(model, "network_", None), encoded):
         assert nearness(arrays, rows) > EXACTLY
 
@@ -108,10 +109,9 @@ def test_no_saved_or_exported_array_holds_a_row(name, settings, tmp_path):
     X, y, weights = table()
     model = getattr(kohonet, name)(random_state=0, **settings)
     model.fit(X, X["x0"] + y if is_regressor(model) else y, sample_weight=weights)
-    arrays = saved_arrays(model, tmp_path / "model")
+    assert_no_row_in(saved_arrays(model, tmp_path / "model"), model, X)
     if is_classifier(model) or is_regressor(model):
-        arrays += exported_arrays(model, tmp_path / "model.onnx")
-    assert_no_row_in(arrays, model, X)
+        assert_no_row_in(exported_arrays(model, tmp_path / "model.onnx"), model, X, EXACTLY)
 
 
 def test_the_search_finds_a_row_that_is_there():

@@ -249,4 +249,5 @@ def _declarations() -> dict[str, Declaration]:
     """The only objects that a file can ask for. Each declares itself when it is imported."""
     for module in pkgutil.iter_modules(layers.__path__, f"{layers.__name__}."):
         import_module(module.name)
+    import_module("kohonet.files.columns.record")
     return BY_TAG

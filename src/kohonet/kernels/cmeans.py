@@ -1,7 +1,7 @@
-"""Fuzzy C-means' memberships and sums, on a sheet (see `sheets`) with no rows x clusters matrix.
+"""Fuzzy C-means' memberships and sums, on transposed blocks, with no rows x clusters matrix.
 
 Distances come from plain differences, so a row that equals a centre is at exactly 0.
-The sheet's lines: the features; ones, if no cell is empty; otherwise a 0/1 "is filled" line for
+The block's lines: the features; ones, if no cell is empty; otherwise a 0/1 "is filled" line for
 each feature; then a line for each centre.
 """
 
@@ -21,22 +21,22 @@ from kohonet.kernels.simd.vectors import (
     total,
     where_less,
 )
-from kohonet.kernels.transposed_blocks import SHEET_ROWS, STRIDE, correlate, lay_out
+from kohonet.kernels.transposed_blocks import BLOCK_ROWS, STRIDE, correlate, lay_out
 from kohonet.kernels.winners import Four, Vector
 
 NEAREST = 1e-15  # a distance counts as at least this, so a centre's own row has membership 1
 
 
-def sheet_lines(centres: np.ndarray) -> int:
+def block_lines(centres: np.ndarray) -> int:
     return 2 * centres.shape[1] + 1 + len(centres)
 
 
 @subroutine
-def _add_squares(sums: Four, sheet: np.ndarray, at: int, places: Four, filled_at: int) -> Four:
-    value = load(sheet, at)
+def _add_squares(sums: Four, block: np.ndarray, at: int, places: Four, filled_at: int) -> Four:
+    value = load(block, at)
     gaps = (places[0] - value, places[1] - value, places[2] - value, places[3] - value)
     if filled_at:
-        filled = load(sheet, filled_at + at)
+        filled = load(block, filled_at + at)
         gaps = (gaps[0] * filled, gaps[1] * filled, gaps[2] * filled, gaps[3] * filled)
     return (
         fma(gaps[0], gaps[0], sums[0]),
@@ -47,7 +47,7 @@ def _add_squares(sums: Four, sheet: np.ndarray, at: int, places: Four, filled_at
 
 
 @subroutine
-def _measure(sheet: np.ndarray, n_lanes: int, centres: np.ndarray, gapped: bool) -> None:
+def _measure(block: np.ndarray, n_lanes: int, centres: np.ndarray, gapped: bool) -> None:
     """Write the squared distances, two vectors of rows by four centres at a time."""
     last, width = len(centres) - 1, centres.shape[1]
     floor, filled_at = splat(NEAREST**2), (width + 1) * STRIDE if gapped else 0
@@ -63,12 +63,12 @@ def _measure(sheet: np.ndarray, n_lanes: int, centres: np.ndarray, gapped: bool)
                     splat(centres[k2, j]),
                     splat(centres[k3, j]),
                 )
-                low = _add_squares(low, sheet, j * STRIDE + lane, places, filled_at)
-                high = _add_squares(high, sheet, j * STRIDE + lane + LANES, places, filled_at)
+                low = _add_squares(low, block, j * STRIDE + lane, places, filled_at)
+                high = _add_squares(high, block, j * STRIDE + lane + LANES, places, filled_at)
             at = (2 * width + 1 + top) * STRIDE + lane
             for k in range(4):
-                store(sheet, at + k * STRIDE, minimum(low[k], splat(1e38)))
-                store(sheet, at + k * STRIDE + LANES, minimum(high[k], splat(1e38)))
+                store(block, at + k * STRIDE, minimum(low[k], splat(1e38)))
+                store(block, at + k * STRIDE + LANES, minimum(high[k], splat(1e38)))
 
 
 @subroutine
@@ -77,21 +77,21 @@ def _power(base: Vector, exponent: float) -> Vector:
 
 
 @subroutine
-def _mark_gaps(sheet: np.ndarray, width: int, n_lanes: int) -> bool:
+def _mark_gaps(block: np.ndarray, width: int, n_lanes: int) -> bool:
     """If there are empty cells, make them 0 and write the "is filled" lines."""
     sums = zero = splat(0)
     for j in range(width):
         line = zero
         for lane in range(0, n_lanes, LANES):
-            line += load(sheet, j * STRIDE + lane)
+            line += load(block, j * STRIDE + lane)
         sums += line
     if not np.isnan(total(sums)):
         return False
     for j in range(width):
         for at in range(j * STRIDE, j * STRIDE + n_lanes, LANES):
-            value, large = load(sheet, at), splat(np.inf)
-            store(sheet, at, where_less(value, large, value, zero))
-            store(sheet, at + (width + 1) * STRIDE, where_less(value, large, splat(1), zero))
+            value, large = load(block, at), splat(np.inf)
+            store(block, at, where_less(value, large, value, zero))
+            store(block, at + (width + 1) * STRIDE, where_less(value, large, splat(1), zero))
     return True
 
 
@@ -101,7 +101,7 @@ def assign(
     weights: np.ndarray,
     centres: np.ndarray,
     fuzziness: float,
-    sheet: np.ndarray,
+    block: np.ndarray,
     out: np.ndarray,
 ) -> float:
     """With empty `weights`, write the memberships into `out`, which is (rows, clusters).
@@ -111,24 +111,24 @@ def assign(
     """
     (n_clusters, width), summing = centres.shape, len(weights) > 0
     line, exponent, loss = 2 * width + 1, 1 / (fuzziness - 1), 0.0
-    for first in range(0, len(rows), SHEET_ROWS):
-        count = min(SHEET_ROWS, len(rows) - first)
+    for first in range(0, len(rows), BLOCK_ROWS):
+        count = min(BLOCK_ROWS, len(rows) - first)
         n_lanes, losses = -(-count // LANES) * LANES, splat(0)
         for lane in range(0, count, LANES):
-            lay_out(rows, first + lane, count - lane, sheet, lane)
-        gapped = _mark_gaps(sheet, width, n_lanes)
-        _measure(sheet, n_lanes, centres, gapped)
+            lay_out(rows, first + lane, count - lane, block, lane)
+        gapped = _mark_gaps(block, width, n_lanes)
+        _measure(block, n_lanes, centres, gapped)
 
         for lane in range(0, count, LANES):
-            store(sheet, width * STRIDE + lane, splat(not gapped))
+            store(block, width * STRIDE + lane, splat(not gapped))
             start, end = line * STRIDE + lane, (line + n_clusters) * STRIDE
             least, totals = splat(np.inf), splat(0)
             for at in range(start, end, STRIDE):
-                least = minimum(least, load(sheet, at))
+                least = minimum(least, load(block, at))
             for at in range(start, end, STRIDE):
-                ratio = least / load(sheet, at)
+                ratio = least / load(block, at)
                 share = _power(ratio, exponent)
-                store(sheet, at, share * ratio if summing else share)  # share^fuzziness
+                store(block, at, share * ratio if summing else share)  # share^fuzziness
                 totals += share
             factor = splat(1) / totals
             if summing:
@@ -136,17 +136,17 @@ def assign(
                 row_loss = weight * _power(factor, fuzziness - 1)
                 losses, factor = fma(row_loss, least, losses), row_loss * factor
             for at in range(start, end, STRIDE):
-                store(sheet, at, load(sheet, at) * factor)
+                store(block, at, load(block, at) * factor)
 
         if summing:
             loss += total(losses)
             for half in range(1 + gapped):
                 part = out[half * n_clusters : (half + 1) * n_clusters]
-                correlate(sheet, line, half * (width + 1), n_lanes, part, True)
+                correlate(block, line, half * (width + 1), n_lanes, part, True)
         else:
-            for row in range(count):
-                for cluster in range(n_clusters):
-                    out[first + row, cluster] = sheet[line + cluster, row]
+            for row in range(np.uintp(count)):  # unsigned: no test for negative indices
+                for cluster in range(np.uintp(n_clusters)):
+                    out[np.uintp(first) + row, cluster] = block[np.uintp(line) + cluster, row]
     return loss
 
 

@@ -1,9 +1,24 @@
 """Every row's distance to every prototype, by plain differences, which lose no precision."""
 
+from typing import Any
+
 import numpy as np
 
-from kohonet.kernels.compiling import kernel
-from kohonet.kernels.simd.vectors import LANES, absolute, fma, load_first, splat, sqrt, store_first
+from kohonet.kernels.compiling import kernel, subroutine
+from kohonet.kernels.simd.panels import PANEL, fill_panel, four_rows, store_pair
+from kohonet.kernels.simd.vectors import LANES, absolute, fma, load, splat, sqrt
+
+Pair = tuple[Any, Any]  # a panel's two vectors
+
+
+@subroutine
+def _add_gaps(sums: Pair, prototypes: Pair, cell: float, manhattan: bool) -> Pair:
+    if np.isnan(cell):
+        return sums
+    low, high = prototypes[0] - splat(cell), prototypes[1] - splat(cell)
+    if manhattan:
+        return sums[0] + absolute(low), sums[1] + absolute(high)
+    return fma(low, low, sums[0]), fma(high, high, sums[1])
 
 
 @kernel
@@ -12,20 +27,19 @@ def all_distances(
 ) -> None:
     """`transposed` holds the prototypes as (features, neurons). Empty cells are left out."""
     width, n_neurons = transposed.shape
-    for first in range(0, n_neurons, 2 * LANES):
-        n_low, n_high = n_neurons - first, n_neurons - first - LANES
-        for row in range(len(rows)):
-            low = high = splat(0)
+    panel = np.empty((width, PANEL), np.float32)
+    for first in range(0, n_neurons, PANEL):
+        fill_panel(transposed, first, panel)
+        for top in range(0, len(rows), 4):
+            row0, row1, row2, row3 = four_rows(top, len(rows))
+            sums0 = sums1 = sums2 = sums3 = (splat(0), splat(0))
             for j in range(width):
-                if not np.isnan(rows[row, j]):
-                    value, at = splat(rows[row, j]), j * n_neurons + first
-                    low_gap = load_first(transposed, at, n_low) - value
-                    high_gap = load_first(transposed, at + LANES, n_high) - value
-                    if manhattan:
-                        low, high = low + absolute(low_gap), high + absolute(high_gap)
-                    else:
-                        low, high = fma(low_gap, low_gap, low), fma(high_gap, high_gap, high)
-            if not manhattan:
-                low, high = sqrt(low), sqrt(high)
-            store_first(out, row * n_neurons + first, n_low, low)
-            store_first(out, row * n_neurons + first + LANES, n_high, high)
+                prototypes = load(panel, j * PANEL), load(panel, j * PANEL + LANES)
+                sums0 = _add_gaps(sums0, prototypes, rows[row0, j], manhattan)
+                sums1 = _add_gaps(sums1, prototypes, rows[row1, j], manhattan)
+                sums2 = _add_gaps(sums2, prototypes, rows[row2, j], manhattan)
+                sums3 = _add_gaps(sums3, prototypes, rows[row3, j], manhattan)
+            for row, (low, high) in ((row0, sums0), (row1, sums1), (row2, sums2), (row3, sums3)):
+                if not manhattan:
+                    low, high = sqrt(low), sqrt(high)
+                store_pair(out, row, first, low, high)

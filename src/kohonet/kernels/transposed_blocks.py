@@ -1,6 +1,6 @@
 """Matrix products for kernels that keep their rows in the lanes.
 
-A *sheet* is a block of rows transposed: a line for each feature or neuron, and a lane for each
+A transposed block has a line for each feature or neuron, and a lane for each
 row. However few the neurons are, every lane then works. Both products hold four lines by a strip
 of vectors in registers. Parts of a tile that are never stored are compiled away.
 """
@@ -23,50 +23,50 @@ from kohonet.kernels.simd.vectors import (
 )
 from kohonet.kernels.winners import Four, Vector, add_products
 
-SHEET_ROWS = 256
-STRIDE = SHEET_ROWS + 16  # lines a power of two apart would fight over a few cache sets
+BLOCK_ROWS = 256
+STRIDE = BLOCK_ROWS + 16  # lines a power of two apart would fight over a few cache sets
 STRIP = 4 if LANES == 16 else 3  # 4 x 4 sums would spill AVX2's sixteen registers
 PLAIN, RECTIFIED, GATED = 0, 1, 2
 
 
-def new_sheet(n_lines: int) -> np.ndarray:
+def new_block(n_lines: int) -> np.ndarray:
     return aligned_zeros(n_lines + LANES, STRIDE)  # `lay_out` writes whole squares
 
 
 @subroutine
-def lay_out(rows: np.ndarray, first: int, count: int, sheet: np.ndarray, lane: int) -> None:
-    """Transpose up to LANES rows into the sheet's top lines, and spoil up to LANES - 1 more."""
+def lay_out(rows: np.ndarray, first: int, count: int, block: np.ndarray, lane: int) -> None:
+    """Transpose up to LANES rows into the block's top lines, and spoil up to LANES - 1 more."""
     width = rows.shape[1]
     for j in range(0, width, LANES):
         transpose(
-            rows, first * width + j, width, count, width - j, sheet, j * STRIDE + lane, STRIDE
+            rows, first * width + j, width, count, width - j, block, j * STRIDE + lane, STRIDE
         )
 
 
 @subroutine
-def _finish(sheet: np.ndarray, at: int, value: Vector, ending: int) -> None:
+def _finish(block: np.ndarray, at: int, value: Vector, ending: int) -> None:
     if ending == RECTIFIED:
         value = maximum(splat(0), value)
     elif ending == GATED:
-        value = where_less(splat(0), load(sheet, at), value, splat(0))
-    store(sheet, at, value)
+        value = where_less(splat(0), load(block, at), value, splat(0))
+    store(block, at, value)
 
 
 @subroutine
-def _finish_strip(sheet: np.ndarray, at: int, sums: Four, wide: bool, ending: int) -> None:
-    _finish(sheet, at, sums[0], ending)
+def _finish_strip(block: np.ndarray, at: int, sums: Four, wide: bool, ending: int) -> None:
+    _finish(block, at, sums[0], ending)
     if wide:
-        _finish(sheet, at + LANES, sums[1], ending)
-        _finish(sheet, at + 2 * LANES, sums[2], ending)
+        _finish(block, at + LANES, sums[1], ending)
+        _finish(block, at + 2 * LANES, sums[2], ending)
         if STRIP == 4:
-            _finish(sheet, at + 3 * LANES, sums[3], ending)
+            _finish(block, at + 3 * LANES, sums[3], ending)
 
 
 @subroutine
 def _combine_tile(
     left: np.ndarray,
     top: int,
-    sheet: np.ndarray,
+    block: np.ndarray,
     source: int,
     target: int,
     wide: bool,
@@ -79,27 +79,27 @@ def _combine_tile(
     for k in range(left.shape[1]):
         at = source + k * STRIDE
         strip = (
-            load(sheet, at),
-            load(sheet, at + LANES),
-            load(sheet, at + 2 * LANES),
-            load(sheet, at + 3 * LANES),
+            load(block, at),
+            load(block, at + LANES),
+            load(block, at + 2 * LANES),
+            load(block, at + 3 * LANES),
         )
         sums0 = add_products(sums0, splat(left[i0, k]), strip)
         sums1 = add_products(sums1, splat(left[i1, k]), strip)
         sums2 = add_products(sums2, splat(left[i2, k]), strip)
         sums3 = add_products(sums3, splat(left[i3, k]), strip)
-    _finish_strip(sheet, target, sums0, wide, ending)
+    _finish_strip(block, target, sums0, wide, ending)
     if top + 1 <= last:
-        _finish_strip(sheet, target + STRIDE, sums1, wide, ending)
+        _finish_strip(block, target + STRIDE, sums1, wide, ending)
     if top + 2 <= last:
-        _finish_strip(sheet, target + 2 * STRIDE, sums2, wide, ending)
+        _finish_strip(block, target + 2 * STRIDE, sums2, wide, ending)
     if top + 3 <= last:
-        _finish_strip(sheet, target + 3 * STRIDE, sums3, wide, ending)
+        _finish_strip(block, target + 3 * STRIDE, sums3, wide, ending)
 
 
 @subroutine
 def combine(
-    left: np.ndarray, sheet: np.ndarray, source: int, target: int, n_lanes: int, ending: int
+    left: np.ndarray, block: np.ndarray, source: int, target: int, n_lanes: int, ending: int
 ) -> None:
     """Lines from `target` on = `left` @ lines from `source` on.
 
@@ -109,9 +109,9 @@ def combine(
     for top in range(0, len(left), 4):
         start, end = source * STRIDE, (target + top) * STRIDE
         for lane in range(0, in_strips, STRIP * LANES):
-            _combine_tile(left, top, sheet, start + lane, end + lane, True, ending)
+            _combine_tile(left, top, block, start + lane, end + lane, True, ending)
         for lane in range(in_strips, n_lanes, LANES):
-            _combine_tile(left, top, sheet, start + lane, end + lane, False, ending)
+            _combine_tile(left, top, block, start + lane, end + lane, False, ending)
 
 
 @subroutine
@@ -125,7 +125,7 @@ def _put_totals(out: np.ndarray, line: int, column: int, sums: Four, adding: boo
 
 @subroutine
 def correlate(
-    sheet: np.ndarray, first: int, second: int, n_lanes: int, out: np.ndarray, adding: bool
+    block: np.ndarray, first: int, second: int, n_lanes: int, out: np.ndarray, adding: bool
 ) -> None:
     """`out[i, j]` is set to, or raised by, the dot product of lines `first + i` and `second + j`.
 
@@ -137,15 +137,15 @@ def correlate(
             for lane in range(0, n_lanes, LANES):
                 here, there = (first + top) * STRIDE + lane, (second + column) * STRIDE + lane
                 strip = (
-                    load(sheet, there),
-                    load(sheet, there + STRIDE),
-                    load(sheet, there + 2 * STRIDE),
-                    load(sheet, there + 3 * STRIDE),
+                    load(block, there),
+                    load(block, there + STRIDE),
+                    load(block, there + 2 * STRIDE),
+                    load(block, there + 3 * STRIDE),
                 )
-                sums0 = add_products(sums0, load(sheet, here), strip)
-                sums1 = add_products(sums1, load(sheet, here + STRIDE), strip)
-                sums2 = add_products(sums2, load(sheet, here + 2 * STRIDE), strip)
-                sums3 = add_products(sums3, load(sheet, here + 3 * STRIDE), strip)
+                sums0 = add_products(sums0, load(block, here), strip)
+                sums1 = add_products(sums1, load(block, here + STRIDE), strip)
+                sums2 = add_products(sums2, load(block, here + 2 * STRIDE), strip)
+                sums3 = add_products(sums3, load(block, here + 3 * STRIDE), strip)
             _put_totals(out, top, column, sums0, adding)
             _put_totals(out, top + 1, column, sums1, adding)
             _put_totals(out, top + 2, column, sums2, adding)

@@ -6,12 +6,13 @@ import numpy as np
 
 from kohonet.kernels.activation import activate, activation_slopes
 from kohonet.layers.base import Layer
+from kohonet.layers.joint import JointLayer, Slopes
 from kohonet.stored import stored_as
 
 
 @stored_as("activation", "log_widths")
 @dataclass
-class Activation(Layer):
+class Activation(JointLayer):
     """`exp(-((distance - the winner's distance) / width)^2)`: 1 for the winner, less for others."""
 
     log_widths: np.ndarray  # (neurons,) training cannot take a logarithm's width below zero
@@ -23,21 +24,11 @@ class Activation(Layer):
         activate(*self._operands(inputs), outputs)
         return outputs
 
-    def backward(self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray) -> np.ndarray:
-        return self._slopes(inputs, outputs, slope)[0]
-
-    def gradients(
-        self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray
-    ) -> list[np.ndarray]:
-        return [self._slopes(inputs, outputs, slope)[1]]
-
-    def _slopes(
-        self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def slopes(self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray) -> Slopes:
         pulls = np.multiply(slope, outputs, out=np.empty(inputs.shape, np.float32))
         by_log_width = np.zeros(len(self.log_widths), np.float32)
         activation_slopes(*self._operands(inputs), pulls, by_log_width)
-        return pulls, by_log_width
+        return pulls, [by_log_width]
 
     def _operands(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         if inputs.shape[1:] != self.log_widths.shape:  # kernels check no bounds

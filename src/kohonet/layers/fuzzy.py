@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kohonet.kernels.cmeans import NEAREST, assign, sheet_lines
-from kohonet.kernels.transposed_blocks import new_sheet
+from kohonet.kernels.cmeans import NEAREST, assign, block_lines
+from kohonet.kernels.transposed_blocks import new_block
 from kohonet.layers.base import Layer
+from kohonet.layers.joint import JointLayer, Slopes, pulled
 from kohonet.layers.kohonen import Kohonen
 from kohonet.stored import stored_as
 
@@ -16,7 +17,7 @@ FARTHEST = 6  # widths from a centre; beyond it a membership would be a slow den
 
 @stored_as("membership", "centres", "fuzziness")
 @dataclass
-class Membership(Layer):
+class Membership(JointLayer):
     """Shares that sum to 1, in proportion to `distance to a centre ^ (-2 / (fuzziness - 1))`."""
 
     centres: np.ndarray  # (clusters, features)
@@ -47,25 +48,20 @@ class Membership(Layer):
         if inputs.shape[1] != self.centres.shape[1]:  # kernels check no bounds
             raise ValueError("The rows and the centres differ in their number of features.")
         inputs, centres = (np.ascontiguousarray(a, np.float32) for a in (inputs, self.centres))
-        sheet = new_sheet(sheet_lines(centres))
-        return assign(inputs, weights, centres, float(self.fuzziness), sheet, out)
+        block = new_block(block_lines(centres))
+        return assign(inputs, weights, centres, float(self.fuzziness), block, out)
 
-    def backward(self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray) -> np.ndarray:
-        return Kohonen(self.centres).backward(inputs, *self._at_distances(inputs, outputs, slope))
-
-    def gradients(
-        self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray
-    ) -> list[np.ndarray]:
-        return Kohonen(self.centres).gradients(inputs, *self._at_distances(inputs, outputs, slope))
-
-    def _at_distances(
-        self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The distances, and the slope at them. The shares are a softmax of their logarithms."""
-        distances = Kohonen(self.centres).forward(inputs)
-        at_logarithms = outputs * (slope - (slope * outputs).sum(axis=1, keepdims=True))
+    def slopes(self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray) -> Slopes:
+        """The shares are a softmax of the distances' logarithms."""
+        squares = Kohonen(self.centres).forward(inputs)
+        squares *= squares
+        squares += np.float32(NEAREST**2)
+        pulls = slope - np.vecdot(slope, outputs)[:, None]
+        pulls *= outputs
+        pulls /= squares
+        by_inputs, by_centres = pulled(inputs, self.centres, pulls)
         power = np.float32(-2 / (self.fuzziness - 1))
-        return distances, power * at_logarithms / np.maximum(distances, NEAREST)
+        return power * by_inputs, [power * by_centres]
 
 
 @stored_as("fuzzy_sets", "sources", "centres", "sharpness")

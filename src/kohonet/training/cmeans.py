@@ -27,11 +27,13 @@ def fuzzy_c_means(
     fuzziness: float | None = 2.0,
     max_epochs: int = 100,
     tol: float = 1e-4,
+    start: np.ndarray | None = None,
 ) -> tuple[Membership, np.ndarray]:
     """Return the layer, and each epoch's weighted sum of membership^fuzziness x distance^2.
 
     It stops when no coordinate of a centre moves by `tol` times the features' typical deviation.
     A `fuzziness` of None is the first of FUZZINESSES at which the centres stay apart.
+    Rows in memory at a given fuzziness may `start` from given centres.
     """
     start_size = max(START_ROWS, START_ROWS_A_CLUSTER * n_clusters)
     if isinstance(rows, Rows):
@@ -46,6 +48,8 @@ def fuzzy_c_means(
             if not coinciding(layer, losses[-1] / rows.weights.sum()).any():
                 break
         return layer, losses
+    elif start is not None:
+        sample, layer = rows, Membership(start, float(fuzziness))
     else:
         sample = rows.sample(4 * start_size, rng)
         layer = _better_start(sample, start_size, n_clusters, float(fuzziness), rng)

@@ -10,10 +10,12 @@ from kohonet.estimators.settings import AUTO, between
 from kohonet.layers.base import Layer
 from kohonet.rows.rows import Batch
 from kohonet.training.cmeans import blend_centres, fuzzy_c_means
+from kohonet.training.maps.kmeans import k_means
 
 # The Kohonen neurons only place a row for the clusters, which do the work of prototypes.
 MOST_AUTOMATIC_NEURONS = 48
 CLUSTERED_ROWS, CLUSTERING_EPOCHS = 10_000, 30
+MANY_CLUSTERS = 100  # so many cover the rows from any start, and a careful one takes a second
 
 
 @network_docs
@@ -61,7 +63,14 @@ class FuzzyKohonenClassifier(StagedClassifier):
         # 2. C-means trains on the vectors of distances to all its neurons.
         sample = batch.sample(CLUSTERED_ROWS, rng)
         distances = replace(sample, features=kohonen.forward(sample.features))
-        membership, losses = fuzzy_c_means(distances, n_clusters, rng, fuzziness, CLUSTERING_EPOCHS)
+        start = (
+            k_means(distances, n_clusters, 3, rng).prototypes
+            if n_clusters > MANY_CLUSTERS
+            else None
+        )
+        membership, losses = fuzzy_c_means(
+            distances, n_clusters, rng, fuzziness, CLUSTERING_EPOCHS, start=start
+        )
         blend_centres(membership, distances, losses[-1] / distances.weights.sum(), rng)
         # 3. The perceptron trains on the memberships.
         front: list[Layer] = [kohonen, membership]

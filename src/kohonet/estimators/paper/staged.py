@@ -25,7 +25,8 @@ from kohonet.training.paper.refine import refine, typical_lag
 from kohonet.training.paper.sizes import choose_size
 from kohonet.training.paper.skew import straighten
 
-STEP_ROWS, FEWEST_STEPS, USUAL_EPOCHS, FEWEST_EPOCHS = 200, 200, 20, 5
+STEP_ROWS, EPOCH_STEPS = (200, 1000), 125  # on a long table, steps grow until threads share them
+FEWEST_STEPS, USUAL_EPOCHS, FEWEST_EPOCHS = 200, 20, 5
 LONG_TABLE = 12_000  # rows; beyond this, epochs fall as the prototypes grow, so time stays linear
 RATES = {"adam": 0.1, "sgd": 1.0, "lbfgs": 1.0}  # of the perceptron's own stage
 DENSITIES = {True: 0.3, False: 0.8}  # by `refine`: prototypes that labels never move must be more
@@ -178,10 +179,10 @@ class StagedClassifier(PrototypeClassifier):
         return head
 
     def _descent(self, labelled: Batch) -> Descent:
-        n_steps = ceil(len(labelled) / STEP_ROWS)  # in an epoch
+        n_steps = ceil(len(labelled) / np.clip(len(labelled) / EPOCH_STEPS, *STEP_ROWS))
         n_epochs = self.max_epochs
         if isinstance(n_epochs, str):
-            usual = round(USUAL_EPOCHS * min(1, LONG_TABLE / len(labelled)) ** 0.5)
+            usual = round(USUAL_EPOCHS * min(1, LONG_TABLE / len(labelled)) ** (2 / 3))
             n_epochs = max(usual, FEWEST_EPOCHS, FEWEST_STEPS // n_steps)
         size = ceil(len(labelled) / n_steps)
         return Descent("adam", n_epochs, batch_size=size, patience=n_epochs + 1, anneal=True)

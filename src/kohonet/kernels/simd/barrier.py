@@ -1,35 +1,44 @@
 """Threads that run one kernel together, in phases too short for the block runner's hand-over.
 
-Every member runs the same code, and each phase has as many parts as there are members:
+Every thread runs the same code, and each phase has as many parts as there are threads:
 
-    while take_part(team, member):
-        low, high = portion(team, member, count, grain)
+    while take_part(barrier, thread):
+        low, high = portion(barrier, thread, count, grain)
 
-A member takes its own part, then any that nobody has taken. It waits only for parts under way,
-so a member that starts late, or never, holds nobody up.
+A thread takes its own part, then any that nobody has taken. It waits only for parts under way,
+so a thread that starts late, or never, holds nobody up.
 """
 
-import os
+import ctypes
+import sys
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from kohonet.kernels.compiling import kernel, subroutine
 
-# A member's counters, spaced so that no two share a cache line.
+# A thread's counters, spaced so that no two share a cache line.
 TAKEN, FINISHED, PHASE, HOLDING = 0, 16, 32, 33
 SPINS = 20_000  # some microseconds, before a waiting thread offers its core to others
 
+if sys.platform == "win32":
+    _yield = ctypes.windll.kernel32.SwitchToThread
+else:
+    _yield = ctypes.CDLL(None).sched_yield
+binding.add_symbol("kohonet_yield", ctypes.cast(_yield, ctypes.c_void_p).value)
 
 _intrinsic: Any = intrinsic  # its stub counts the typing context among the arguments
 
 
-def new_team(n_members: int) -> np.ndarray:
-    return np.zeros((n_members, 48), np.int64)
+def new_barrier(n_parts: int) -> np.ndarray:
+    return np.zeros((n_parts, 48), np.int64)
+
+
+new_team = new_barrier
 
 
 def _counter(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -60,43 +69,42 @@ def _read(typing_context: Any, line: Any, at: Any) -> Any:
 @_intrinsic
 def _offer_core(typing_context: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        if os.name == "posix":
-            kind = ir.FunctionType(ir.IntType(32), [])
-            builder.call(cgutils.get_or_insert_function(builder.module, kind, "sched_yield"), [])
+        kind = ir.FunctionType(ir.IntType(32), [])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "kohonet_yield"), [])
         return context.get_dummy_value()
 
     return types.void(), generate
 
 
 @subroutine
-def held_part(team: np.ndarray, member: int) -> int:
-    return team[member, HOLDING] - 1
+def held_part(barrier: np.ndarray, thread: int) -> int:
+    return barrier[thread, HOLDING] - 1
 
 
 @kernel
-def take_part(team: np.ndarray, member: int) -> bool:
+def take_part(barrier: np.ndarray, thread: int) -> bool:
     """Report the last part done, and take another. False once the whole phase is done."""
-    phase, held = team[member, PHASE], held_part(team, member)
+    phase, held = barrier[thread, PHASE], held_part(barrier, thread)
     if held >= 0:
-        _advance(team[held], FINISHED, phase)
-    for offset in range(len(team)):
-        part = (member + offset) % len(team)
-        if _advance(team[part], TAKEN, phase):
-            team[member, HOLDING] = part + 1
+        _advance(barrier[held], FINISHED, phase)
+    for offset in range(len(barrier)):
+        part = (thread + offset) % len(barrier)
+        if _advance(barrier[part], TAKEN, phase):
+            barrier[thread, HOLDING] = part + 1
             return True
-    for part in range(len(team)):
+    for part in range(len(barrier)):
         spins = 0
-        while _read(team[part], FINISHED) <= phase:
+        while _read(barrier[part], FINISHED) <= phase:
             spins += 1
             if spins > SPINS:
                 _offer_core()
-    team[member, PHASE], team[member, HOLDING] = phase + 1, 0
+    barrier[thread, PHASE], barrier[thread, HOLDING] = phase + 1, 0
     return False
 
 
 @subroutine
-def portion(team: np.ndarray, member: int, count: int, grain: int) -> tuple[int, int]:
-    """Where the member's part of `count` things starts and ends, in whole grains."""
-    part, grains = held_part(team, member), -(-count // grain)
-    start, end = grains * part // len(team), grains * (part + 1) // len(team)
+def portion(barrier: np.ndarray, thread: int, count: int, grain: int) -> tuple[int, int]:
+    """Where the thread's part of `count` things starts and ends, in whole grains."""
+    part, grains = held_part(barrier, thread), -(-count // grain)
+    start, end = grains * part // len(barrier), grains * (part + 1) // len(barrier)
     return min(start * grain, count), min(end * grain, count)

@@ -13,13 +13,15 @@ from numba.extending import intrinsic
 from kohonet.kernels.simd.vectors import LANES, Vector, ask_for, broadcast, masked
 
 _operation: Any = intrinsic  # its stubs count the typing context among the arguments
-doubles = Vector(types.float64)
-_DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
+float64_vector = Vector(types.float64)
+_FLOAT64S = ir.VectorType(ir.DoubleType(), LANES)
 
 
 @_operation
 def splat_double(typing_context: Any, value: Any) -> Any:
-    return doubles(types.float64), lambda context, builder, _, values: broadcast(builder, values[0])
+    return float64_vector(types.float64), lambda context, builder, _, values: broadcast(
+        builder, values[0]
+    )
 
 
 def _cells(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any, Any]:
@@ -48,9 +50,9 @@ def load_row(typing_context: Any, matrix: Any, row: Any, column: Any) -> Any:
         else:
             for lane in range(LANES):
                 cells = builder.insert_element(cells, builder.load(address(lane)), left.type(lane))
-        return builder.fpext(cells, _DOUBLES)
+        return builder.fpext(cells, _FLOAT64S)
 
-    return doubles(matrix, types.intp, types.intp), generate
+    return float64_vector(matrix, types.intp, types.intp), generate
 
 
 @_operation
@@ -79,4 +81,4 @@ def store_row(typing_context: Any, matrix: Any, row: Any, column: Any, value: An
 
     if matrix.layout != "C":
         return None
-    return types.void(matrix, types.intp, types.intp, doubles), generate
+    return types.void(matrix, types.intp, types.intp, float64_vector), generate

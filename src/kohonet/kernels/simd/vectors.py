@@ -17,6 +17,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from kohonet.kernels.simd.lanes import LANES as LANES
+from kohonet.kernels.simd.lanes import MASKS_LOADS
 
 
 def aligned_zeros(*shape: int) -> np.ndarray:
@@ -112,14 +113,34 @@ def _address(builder: Any, array: Any, position: Any) -> Any:
 
 
 def masked(builder: Any, action: str, address: Any, count: Any, value: Any) -> Any:
-    """Store the first `count` lanes of `value`, or load them into it."""
-    lanes = ir.Constant(_INTS, list(range(LANES)))
-    mask = builder.icmp_signed("<", lanes, broadcast(builder, count))
-    name = f"llvm.masked.{action}.v{LANES}{value.type.element.intrinsic_name}.p0"
-    place = builder.bitcast(address, value.type.as_pointer()), _INT(4), mask
-    if action == "load":
-        return _call(builder, name, value.type, *place, value)
-    return _call(builder, name, ir.VoidType(), value, *place)
+    """Store the first `count` lanes of `value`, or load them into it.
+
+    ARM has no masked moves and AVX2's masked stores are slow, so whole vectors go around them.
+    """
+    address = builder.bitcast(address, value.type.as_pointer())
+
+    def some_lanes() -> Any:
+        lanes = ir.Constant(_INTS, list(range(LANES)))
+        place = address, _INT(4), builder.icmp_signed("<", lanes, broadcast(builder, count))
+        name = f"llvm.masked.{action}.v{LANES}{value.type.element.intrinsic_name}.p0"
+        if action == "load":
+            return _call(builder, name, value.type, *place, value)
+        return _call(builder, name, ir.VoidType(), value, *place)
+
+    if action == "load" and MASKS_LOADS:
+        return some_lanes()
+    found = cgutils.alloca_once(builder, value.type)
+    with builder.if_else(builder.icmp_signed(">=", count, _INT(LANES))) as (whole, tail):
+        with whole:
+            if action == "load":
+                builder.store(builder.load(address, align=4), found)
+            else:
+                builder.store(value, address, align=4)
+        with tail:
+            moved = some_lanes()
+            if action == "load":
+                builder.store(moved, found)
+    return builder.load(found)
 
 
 def _where_less(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:

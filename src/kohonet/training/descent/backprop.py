@@ -1,6 +1,6 @@
 """Training any chain of layers by backpropagation: steepest descent, Adam or L-BFGS."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -32,6 +32,7 @@ class Descent:
     patience: int = 10  # epochs in which the watched loss must fall by `tol`
     tol: float = 1e-4
     anneal: bool = False  # lower the rate in a line, to nothing after the last epoch
+    shake: Callable[[np.ndarray], np.ndarray] | None = None  # the features, anew for each epoch
 
 
 def dense_layers(sizes: Sequence[int], rng: np.random.Generator) -> list[Layer]:
@@ -122,7 +123,8 @@ def _run_steps(
     for epoch in track(range(descent.max_epochs), "Backpropagating"):
         rate = descent.learning_rate * (1 - descent.anneal * epoch / descent.max_epochs)
         order = rng.permutation(len(batch))
-        loss = objective.descend(batch, order, size, rate, descent.solver == "adam")
+        rows = replace(batch, features=descent.shake(batch.features)) if descent.shake else batch
+        loss = objective.descend(rows, order, size, rate, descent.solver == "adam")
         if watch.is_done(loss / len(batch) + objective.penalty()[0]):
             break
 

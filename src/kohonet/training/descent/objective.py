@@ -1,7 +1,7 @@
 """What backpropagation minimises: the weighted cross-entropy of a network, and an L2 penalty."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from typing import NamedTuple
 
@@ -10,11 +10,12 @@ import numpy as np
 from kohonet.kernels.descent import ANCHORS, GRADIENT, MEAN_SQUARE, STRENGTHS, VALUES, step
 from kohonet.kernels.simd.vectors import aligned_zeros
 from kohonet.layers.base import Chain, Layer, Sum
+from kohonet.layers.joint import JointLayer, Slopes
 from kohonet.layers.outputs import cross_entropy
 from kohonet.rows.rows import Batch
 
 # From the slope at a layer's outputs: the slope at its inputs, and its leaves' gradients.
-Pullback = Callable[[np.ndarray], tuple[np.ndarray, list[np.ndarray]]]
+Pullback = Callable[[np.ndarray], Slopes]
 
 
 class Penalty(NamedTuple):
@@ -92,7 +93,9 @@ def _cross_entropy(scores: np.ndarray, batch: Batch) -> tuple[float, np.ndarray]
     """The weighted sum over the rows, and its slope at the scores."""
     shares = batch.labels == np.arange(scores.shape[1])[:, None]
     losses, slope = cross_entropy(np.ascontiguousarray(scores.T), shares.astype(np.float32), axis=0)
-    return float(losses @ batch.weights.astype(float)), (slope * batch.weights).T
+    return float(losses @ batch.weights.astype(float)), np.ascontiguousarray(
+        (slope * batch.weights).T
+    )
 
 
 def _traced(layer: Layer, inputs: np.ndarray, first: bool) -> tuple[np.ndarray, Pullback]:
@@ -102,9 +105,9 @@ def _traced(layer: Layer, inputs: np.ndarray, first: bool) -> tuple[np.ndarray, 
         for link in layer.layers:
             inputs, pullback = _traced(link, inputs, first)
             pullbacks.append(pullback)
-            first = first and not link.n_weights
+            first = first and not any(leaf.trainable for leaf in link.leaves())
 
-        def through_chain(slope: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+        def through_chain(slope: np.ndarray) -> Slopes:
             gradients: list[np.ndarray] = []
             for pullback in reversed(pullbacks):
                 slope, more = pullback(slope)
@@ -116,7 +119,7 @@ def _traced(layer: Layer, inputs: np.ndarray, first: bool) -> tuple[np.ndarray, 
     if isinstance(layer, Sum):
         branches = [_traced(branch, inputs, first) for branch in layer.layers]
 
-        def through_sum(slope: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+        def through_sum(slope: np.ndarray) -> Slopes:
             found = [pullback(slope) for _, pullback in branches]
             gradients = [gradient for _, more in found for gradient in more]
             return slope if first else reduce(add, [own for own, _ in found]), gradients
@@ -124,6 +127,8 @@ def _traced(layer: Layer, inputs: np.ndarray, first: bool) -> tuple[np.ndarray, 
         return reduce(add, [outputs for outputs, _ in branches]), through_sum
 
     outputs = layer.forward(inputs)
+    if isinstance(layer, JointLayer):
+        return outputs, partial(layer.slopes, inputs, outputs)
     return outputs, lambda slope: (
         slope if first else layer.backward(inputs, outputs, slope),
         layer.gradients(inputs, outputs, slope),

@@ -19,8 +19,8 @@ MIXED = 4  # gaps in each row of noise
 
 
 @dataclass
-class Jitter(Layer):
-    """Adds fresh noise at each pass. A step's rows are one block, so threads change nothing."""
+class Jitter:
+    """Adds fresh noise each time."""
 
     pool: np.ndarray  # (rows, features)
     rng: np.random.Generator
@@ -34,7 +34,7 @@ class Jitter(Layer):
             pool += factor * gaps[rng.integers(len(gaps), size=POOL_ROWS)]
         return cls(pool, rng)
 
-    def forward(self, inputs: np.ndarray) -> np.ndarray:
+    def shake(self, inputs: np.ndarray) -> np.ndarray:
         return inputs + self.pool.take(self.rng.integers(len(self.pool), size=len(inputs)), axis=0)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from kohonet.layers.activation import Activation
 from kohonet.layers.base import Chain, Layer
 from kohonet.layers.fuzzy import Membership
+from kohonet.layers.joint import pulled
 from kohonet.layers.kohonen import Kohonen
 from kohonet.layers.linear import Linear
 from kohonet.rows.rows import Batch
@@ -26,6 +27,7 @@ RATE = 0.06
 MOST_AXES = 32  # of the metric
 LAG = 1.4  # the typical one, in the metric's first units
 METRIC_DECAY, WIDTH_TIE, PLACE_TIE = 10, 3, 0.3  # penalties: toward zero, and toward the start
+TOUCHING = 1e-4  # a distance; the direction of a shorter one is lost in rounding
 NARROW = 16  # features; beyond, the steps of the metric's weights shrink as they grow in number
 
 
@@ -67,11 +69,14 @@ def refine(
     ]
     labelled = batch.labelled()
     labelled = replace(labelled, features=labelled.features / unit)
+    front = Chain([measured, *middle])
     losses, half = np.empty(0), descent.max_epochs // 2
     # Halfway, the noise is shaped anew by the metric so far, and the rate begins to fall.
     for n_epochs, anneal in ((half, False), (descent.max_epochs - half, True)):
-        front = Chain([Jitter.like(labelled, Linear(measured.metric), rng), measured, *middle])
-        steps = replace(descent, max_epochs=n_epochs, learning_rate=RATE, anneal=anneal)
+        noise = Jitter.like(labelled, Linear(measured.metric), rng)
+        steps = replace(
+            descent, max_epochs=n_epochs, learning_rate=RATE, anneal=anneal, shake=noise.shake
+        )
         losses = np.append(losses, train_head(front, head, labelled, steps, rng, penalties))
 
     weights = measured.metric * (damping / unit)
@@ -127,9 +132,8 @@ class _Measured(Layer):
         self, inputs: np.ndarray, outputs: np.ndarray, slope: np.ndarray
     ) -> list[np.ndarray]:
         metric, prototypes = self.metric * self.damping, self.bounded()
-        kohonen, placed = Kohonen(prototypes @ metric), inputs @ metric
-        by_rows = kohonen.backward(placed, outputs, slope)
-        [by_prototypes] = kohonen.gradients(placed, outputs, slope)
+        pulls = slope / (outputs + np.float32(TOUCHING))
+        by_rows, by_prototypes = pulled(inputs @ metric, prototypes @ metric, pulls)
         return [
             (inputs.T @ by_rows + prototypes.T @ by_prototypes) * self.damping,
             by_prototypes @ metric.T * (prototypes == self.prototypes),
