@@ -1,4 +1,7 @@
-"""How long the commands keep a person waiting: `python benchmarks/waiting.py`."""
+"""How long the commands keep a person waiting: `python benchmarks/waiting.py [OLDER]`.
+
+OLDER is the `src` folder of another version, whose `compare` is timed in the same run.
+"""
 
 import os
 import subprocess
@@ -10,27 +13,37 @@ from sklearn.datasets import load_iris, load_wine
 from timing import in_turns, print_table, timed
 
 
-def python(*arguments):
+def python(*arguments, **environment):
     line = [sys.executable, *map(str, arguments)]
-    return lambda: subprocess.run(line, check=True, capture_output=True)
+    return lambda: subprocess.run(
+        line, check=True, capture_output=True, env=os.environ | environment
+    )
 
 
-def waits(folder):
+def waits(folder, older):
     iris, wine, model = folder / "iris.csv", folder / "wine.csv", folder / "model"
     load_iris(as_frame=True).frame.to_csv(iris, index=False)
     load_wine(as_frame=True).frame.to_csv(wine, index=False)
     os.environ["NUMBA_CACHE_DIR"] = str(folder / "kernels")  # as empty as after installing
     imports = python("-c", "import sklearn.ensemble, pandas")
+
+    def kohonet(*arguments, **environment):
+        return python("-m", "kohonet", *arguments, **environment)
+
+    first_fit = kohonet("fit", iris, "-o", model, "--report", folder / "report.html")
     commands = {
-        "`kohonet --help`": (["--help"], False),
-        "The first `fit` after installing": (["fit", iris, "-o", model], True),
-        "`kohonet fit` on iris": (["fit", iris, "-o", model], False),
-        "`kohonet predict` on iris": (["predict", model, iris], False),
-        "The first `compare`, on wine": (["compare", wine], True),
-        "`kohonet compare` on wine": (["compare", wine], True),
+        "`kohonet --help`": (kohonet("--help"), False),
+        "The first `fit --report` after installing": (first_fit, True),
+        "`kohonet fit` on iris": (kohonet("fit", iris, "-o", model), False),
+        "`kohonet predict` on iris": (kohonet("predict", model, iris), False),
+        "The first `compare`, on wine": (kohonet("compare", wine), True),
+        "`kohonet compare` on wine": (kohonet("compare", wine), True),
     }
-    for name, (arguments, just_once) in commands.items():
-        command = python("-m", "kohonet", *arguments)
+    if older:
+        compare = kohonet("compare", wine, PYTHONPATH=older, NUMBA_CACHE_DIR=str(folder / "older"))
+        commands["The older version's first `compare`"] = compare, True
+        commands["The older version's `compare`"] = compare, True
+    for name, (command, just_once) in commands.items():
         if just_once:
             (wait, _), (baseline, _) = timed(command, 1), timed(imports)
         else:
@@ -44,4 +57,4 @@ def waits(folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        print_table("Waiting at the command line", waits(Path(folder)))
+        print_table("Waiting at the command line", waits(Path(folder), "".join(sys.argv[1:2])))

@@ -8,7 +8,7 @@ import math
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import Context, ContextVar
 from functools import cache
@@ -79,11 +79,11 @@ def in_parallel(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterat
     """Each task's result, in order."""
     if len(tasks) < 2 or _n_threads.get() < 2:
         return map(work, tasks)
-    return _with_helpers(_pool(_n_threads.get() - 1, os.getpid()), work, tasks)
+    return with_helpers(_pool(_n_threads.get() - 1, os.getpid()), work, tasks)
 
 
-def _with_helpers(
-    pool: ThreadPoolExecutor, work: Callable[[Task], Result], tasks: Sequence[Task]
+def with_helpers(
+    pool: Executor, work: Callable[[Task], Result], tasks: Sequence[Task]
 ) -> Iterator[Result]:
     """The caller works too, on any task not yet begun: a sleeping thread takes long to wake."""
     futures: list[Future[Result]] = [Future(), *(pool.submit(work, task) for task in tasks[1:])]

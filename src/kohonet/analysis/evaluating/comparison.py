@@ -3,11 +3,13 @@
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import effective_n_jobs
+from joblib.externals.loky import ProcessPoolExecutor
 from sklearn.base import clone
 
 from kohonet.analysis.evaluating import entrants
@@ -18,6 +20,7 @@ from kohonet.estimators.settings import AUTO, NONE, check_settings, whole
 from kohonet.files.columns.targets import check_task
 from kohonet.files.columns.ties import Ties
 from kohonet.progress import track, without_remarks
+from kohonet.rows.threads import with_helpers
 from kohonet.training.paper.sizes import MOST_PROTOTYPES
 
 N_SIZES = 4
@@ -140,7 +143,7 @@ def compare(
     folds : int, default=5
         Fewer are used where groups or rows are too few.
     repeats : int or "auto", default="auto"
-        Rounds of folds; "auto" is 3, or 1 from a thousand rows with a target.
+        Rounds of folds; "auto" is 3, or 1 from a thousand rows with a target, and 1 for the sizes.
     groups : array of shape (rows,), the name of a column, or False, optional
         Rows that share a value stay in one fold. By default, an identifier that repeats in X.
     order : array of shape (rows,), the name of a column, or False, optional
@@ -171,8 +174,10 @@ def compare(
     task = check_task(task) or entrants.implied_task(named or {})
     is_number = None if task is None else task == "number"
     study = CrossValidation.of(X, y, is_number, sample_weight, groups, order)
-    if isinstance(repeats, str):
-        repeats = 3 if len(study.counted) < REPEATED_ROWS else 1
+    if isinstance(repeats, str):  # a curve's neighbouring points steady one another
+        repeats, curve_rounds = 3 if len(study.counted) < REPEATED_ROWS else 1, 1
+    else:
+        curve_rounds = repeats
     if not (splits := study.folds(study.ties, folds, repeats, random_state)):
         raise ValueError(
             f"There are too few {study.ties.units} to hold some out and learn from the rest."
@@ -181,7 +186,8 @@ def compare(
     chosen = dict(entrants.with_algorithms(chosen, algorithms))
     entries = list(entrants.at_sizes(chosen, _sizes(sizes, study, splits[0])))
 
-    tasks = [(entry, fold) for fold in splits for entry in entries]
+    rounds = [entries if fold.repeat < curve_rounds else entries[: len(chosen)] for fold in splits]
+    tasks = [(entry, fold) for fold, own in zip(splits, rounds, strict=True) for entry in own]
     trials = track(_trials(study, tasks, len(chosen), n_jobs), "Comparing", len(tasks))
     fits = pd.DataFrame(
         {"model": entry.name, "size": entry.size, **trial}
@@ -218,18 +224,27 @@ def _trials(
 ) -> Iterator[dict[str, float]]:
     """Small fits are mostly Python, so they need processes rather than threads.
 
-    The first run here: they compile the kernels once, and give any warning once.
+    The first run here, while the other processes start: they compile the kernels once, and give
+    any warning once. Then this process shares the rest with those.
     """
-    for entry, fold in tasks[:n_here]:
-        yield _figures(study, entry.model, fold)
-    rest = (delayed(_quietly)(study, entry.model, fold) for entry, fold in tasks[n_here:])
-    # Mapped arrays are read-only, and Numba would compile every kernel again for them.
-    yield from Parallel(n_jobs or -1, return_as="generator", max_nbytes=None)(rest)
+    n_helpers = min(effective_n_jobs(n_jobs or -1), len(tasks) - n_here) - 1
+    pool = ProcessPoolExecutor(n_helpers) if n_helpers > 0 else None
+    try:
+        for _ in range(n_helpers if pool else 0):
+            pool.submit(entrants.built, None, study.is_number, None)  # which imports every model
+        for entry, fold in tasks[:n_here]:
+            yield _figures(study, entry.model, fold)
+        work, rest = partial(_quietly, study), tasks[n_here:]
+        yield from with_helpers(pool, work, rest) if pool else map(work, rest)
+    finally:
+        if pool:
+            pool.shutdown(kill_workers=True)
 
 
-def _quietly(study: CrossValidation, model: Any, fold: Fold) -> dict[str, float]:
+def _quietly(study: CrossValidation, task: tuple[Entrant, Fold]) -> dict[str, float]:
+    entry, fold = task
     with warnings.catch_warnings(action="ignore"):
-        return _figures(study, model, fold)
+        return _figures(study, entry.model, fold)
 
 
 def _figures(study: CrossValidation, model: Any, fold: Fold) -> dict[str, float]:
@@ -255,9 +270,11 @@ def _summarize(fits: pd.DataFrame, n_folds: int) -> tuple[pd.DataFrame, pd.DataF
     points = runs.assign(standard_error=runs["error_std"] / n_folds**0.5)
     is_given = runs["size"].isna()
     curves = points.loc[~is_given, ["model", "size", "neurons", "error", "standard_error"]]
-    given = points[is_given].set_index("model")
-    limits = points["model"].map(given["error"] + given["standard_error"].fillna(0))
-    good = points[(points["error"] <= limits) & points["model"].isin(curves["model"])]
+    # A size is judged against the model as it was given, on the folds that both met.
+    is_shared = fits["size"].isna() & (fits["repeat"] <= fits["repeat"][fits["size"].notna()].max())
+    given = fits[is_shared].groupby("model")["error"]
+    limits = points["model"].map(given.mean() + given.std().fillna(0) / n_folds**0.5).astype(float)
+    good = points[(is_given | (points["error"] <= limits)) & points["model"].isin(curves["model"])]
     enough = good.sort_values("neurons", kind="stable").drop_duplicates("model").set_index("model")
     summary = runs[is_given].drop(columns="size")
     summary = summary.join(enough[["neurons", "error"]].add_prefix("smallest_"), on="model")
