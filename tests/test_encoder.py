@@ -245,6 +245,13 @@ def test_text_that_spells_numbers_truth_or_dates_is_taken_for_them():
     assert survey(text.astype("category")).encoder.kinds == ["text"] * 4
 
 
+def test_a_streams_groups_are_the_same_in_every_part():
+    X = pd.DataFrame({"well": [7, 8, 7, np.nan, 8, 7], "depth": range(6)})
+    stream = TableStream(lambda: [X[:3].astype(int), X[3:]])
+    rows = Rows.survey(open_source(stream, groups="well"), None, np.random.default_rng(0))
+    assert pd.factorize(rows.all().groups)[0].tolist() == [0, 1, 0, 2, 1, 0]
+
+
 def test_a_stream_is_text_if_any_part_is():
     X = pd.DataFrame({"doors": ["2", "4"] * 6 + ["2", "many", "many", "many"]})
     np.testing.assert_array_equal(survey(streamed(X, 4)).all().features, survey(X).all().features)

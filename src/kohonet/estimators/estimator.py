@@ -19,6 +19,8 @@ from kohonet.rows.rows import Rows
 from kohonet.rows.sources import is_in_memory, open_source
 from kohonet.rows.summary import Summary
 from kohonet.rows.threads import using_threads
+from kohonet.tables.sparse import is_sparse
+from kohonet.training.projection import projected
 
 
 class Estimator(BaseEstimator):
@@ -46,9 +48,15 @@ class Estimator(BaseEstimator):
     transforms: Any = None
     encoder_: Encoder
 
+    @property
+    def takes_sparse(self) -> bool:
+        """Whether `fit` takes a sparse matrix. One that holds all its rows would make it dense."""
+        return self.takes_any_size
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.sparse = self.takes_sparse
         return tags
 
     @contextmanager
@@ -84,14 +92,24 @@ class Estimator(BaseEstimator):
                 f"{type(self).__name__} needs its rows in memory; the batch map, FuzzyCMeans and "
                 "the default networks also train on streamed files and on Dask."
             )
+        if is_sparse(X) and not self.takes_sparse:
+            raise ValueError(
+                f"{type(self).__name__} takes no sparse matrix, as the batch map and the default "
+                "networks do; give it X.toarray()."
+            )
         record = TableRecord.of_frame(X)  # what `read_table` found, if it gave the frame
         reader = partial(read_as_it_looks, settled=record and record.notations)
-        source = open_source(X, y, weights, groups, reader, numeric)
+        source, projection = projected(open_source(X, y, weights, groups, reader, numeric), rng)
+        if projection is not None and self.transforms:
+            raise ValueError("A wide sparse table takes no transforms; apply them to its `data`.")
+        # Without a target to weigh them by, faint components must not be scaled up to the leading.
+        scale = None if projection is not None and y is None else self.scale
         rows = Rows.survey(
-            source, self.scale, rng, self._centred, self._codes_categories, self.transforms
+            source, scale, rng, self._centred, self._codes_categories, self.transforms
         )
         self.encoder_ = rows.encoder
-        self.n_features_in_ = len(rows.encoder.columns)
+        self.encoder_.projection = projection
+        self.n_features_in_ = rows.encoder.n_inputs
         if rows.encoder.named:
             self.feature_names_in_ = np.array(rows.encoder.columns, object)
         if record:

@@ -1,6 +1,6 @@
 """The first layer of every model: a table's columns to scaled float32 features."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, cast
@@ -17,12 +17,13 @@ from kohonet.stored import stored_as
 from kohonet.tables.categories import UNLISTED, Categories
 from kohonet.tables.cells import Kind, as_numbers, kind_of
 from kohonet.tables.names import listed
+from kohonet.tables.sparse import as_sparse_rows, is_sparse, without_gaps
 from kohonet.tables.table import Table, as_tabular, column_names, has_names
 
 
 @stored_as(
     *("encoder", "columns", "named", "categories", "offset", "gain", "gaps", "means", "ranks"),
-    *("coded", "coded_shares", "kinds", "transforms", "notations"),
+    *("coded", "coded_shares", "kinds", "transforms", "notations", "projection"),
 )
 @dataclass
 class Encoder:
@@ -46,6 +47,7 @@ class Encoder:
     kinds: list[Kind] = field(default_factory=list)
     transforms: list[Transform] = field(default_factory=list)
     notations: dict[str, Notation] = field(default_factory=dict)  # by the column's name
+    projection: np.ndarray | None = None  # (inputs, columns): it makes these of a wide sparse table
 
     def __post_init__(self) -> None:
         self.kinds = self.kinds or ["number" if c is None else "text" for c in self.categories]
@@ -59,6 +61,10 @@ class Encoder:
                 self.notations[name] = notations[name]
                 if self.kinds[column] == "number":
                     self.kinds[column] = cast(Kind, notations[name].meaning)
+
+    @property
+    def n_inputs(self) -> int:
+        return len(self.columns if self.projection is None else self.projection)
 
     @cached_property
     def lookups(self) -> dict[int, Categories]:
@@ -131,17 +137,33 @@ class Encoder:
             moved = any(places.get(name, n) != n for n, name in enumerate(self.columns))
             if (self.named and has_names(data)) or (moved and len(places) == len(self.columns)):
                 raise ValueError(f"The table lacks columns that {model} needs: {listed(absent)}.")
-        if data.shape[1] != len(self.columns):
+        return self._of_width(data, len(self.columns), model)
+
+    @staticmethod
+    def _of_width(data: Any, width: int, model: str) -> Any:
+        if data.shape[1] != width:
             raise ValueError(
                 f"X has {data.shape[1]} features, but {model} is expecting "
-                f"{len(self.columns)} features as input."
+                f"{width} features as input."
             )
         return data
 
-    def read(self, data: Any, model: str = "the model") -> Table:
+    def project(self, data: Any, model: str = "the model") -> np.ndarray:
+        """The columns of an encoder that has a projection."""
+        data = as_sparse_rows(data) if is_sparse(data) else np.asarray(as_tabular(data), float)
+        return without_gaps(self._of_width(data, self.n_inputs, model)) @ self.projection
+
+    def read(self, data: Any, model: str = "the model", each: Callable[..., Any] = map) -> Table:
         """New rows, as the model knows their columns, whatever they would look like alone."""
+        if self.projection is not None:
+            return Table.read(self.project(data, model), self.columns)
+        if is_sparse(data):
+            if self.text_columns:
+                raise ValueError(f"A sparse matrix holds no text, which {model} needs.")
+            data = self._of_width(as_sparse_rows(data), self.n_inputs, model)
+            return Table.read(data, self.columns)
         data = self.select(data, model)
-        table = Table.read_known(data, self.columns, self.kinds, self.lookups, self._numbers)
+        table = Table.read_known(data, self.columns, self.kinds, self.lookups, self._numbers, each)
         table.notations = self.notations
         return table.without_marks()
 
@@ -152,7 +174,7 @@ class Encoder:
         if not self.gain[column]:  # no training row had a cell there, to tell what it holds
             return np.full(len(cells), np.nan)
         notation = self.notations.get(name) or Notation.of(self.kinds[column])
-        return read_series(cells.rename(name), notation)
+        return spelled_numbers(cells.rename(name), notation)
 
     def encode(self, table: Table, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
         """Some rows of a table from `read`."""
@@ -191,6 +213,12 @@ class Encoder:
             own = self.starts[each.columns]
             points[..., own] = each.inverse(points[..., own])
         return points
+
+
+def spelled_numbers(cells: pd.Series, notation: Notation) -> np.ndarray:
+    """Each distinct text is read only once."""
+    codes, distinct = cells.array.factorize()
+    return np.append(read_series(pd.Series(distinct, name=cells.name), notation), np.nan)[codes]
 
 
 def infinity_error(names: list[str], infinite: np.ndarray) -> ValueError:

@@ -79,7 +79,7 @@ def _sent_once(function: Callable[..., Any]) -> Any:
 def _run(
     work: Callable[[Part], Any], read: PartReader, number: int, X: Any, y: Any, weights: Any
 ) -> Any:
-    if not len(X):
+    if not X.shape[0]:
         return None
     with using_threads(1):  # a worker's threads are Dask's to share out
         return work(read(number, X, y, weights))
@@ -106,7 +106,7 @@ def map_partitions(X: Any, work: Callable[[Any], np.ndarray], like: np.ndarray) 
 
 def _apply(work: Callable[[Any], np.ndarray], X: Any, like: np.ndarray) -> np.ndarray:
     with using_threads(1):
-        return work(X) if len(X) else like
+        return work(X) if X.shape[0] else like
 
 
 def _by_rows(X: Any) -> Any:

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kohonet.files.guessing.frames import guess_notation, read_series
+from kohonet.files.guessing.frames import guess_notation
 from kohonet.files.guessing.notation import Notation
+from kohonet.layers.encoder import spelled_numbers
 from kohonet.tables.table import Table, column_names
 
 TEXT = Notation("text")
 GLANCE = 100  # distinct texts
+GUESSED_ROWS = 10_000  # the first, which tell what is common; of the rest, each text once
 _SPELLED = re.compile(r"\d|^\s*(true|false)\s*$", re.IGNORECASE)
 _FRACTION = re.compile(r"\d[.,]\d")
 
@@ -29,7 +31,7 @@ def read_as_it_looks(data: Any, settled: Mapping[str, Notation] | None = None) -
             continue
         notation = settled.get(name) or _guessed(cells.rename(name), texts[:GLANCE])
         if notation.kind != "text":
-            table.values[column] = read_series(cells.rename(name), notation)
+            table.values[column] = spelled_numbers(cells.rename(name), notation)
             table.kinds[column], table.notations[name] = notation.meaning, notation  # type: ignore[call-overload]
             del table.texts[column]
     return table.without_marks()
@@ -38,6 +40,8 @@ def read_as_it_looks(data: Any, settled: Mapping[str, Notation] | None = None) -
 def _guessed(cells: pd.Series, texts: list[str]) -> Notation:
     if not any(map(_SPELLED.search, texts)):
         return TEXT
+    if len(cells) > GUESSED_ROWS:
+        cells = pd.concat([cells.iloc[:GUESSED_ROWS], cells.iloc[GUESSED_ROWS:].drop_duplicates()])
     try:
         return guess_notation(cells) or TEXT
     except ValueError as error:

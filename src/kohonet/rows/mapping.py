@@ -35,7 +35,7 @@ def map_rows(
     n_features = len(encoder.means)
 
     def work(data: Any) -> np.ndarray:
-        table = encoder.read(data, name)
+        table = encoder.read(data, name, in_parallel)
         _warn_of_unseen(encoder, table)
         runs = blocks(len(table), cost + ENCODING_COST * n_features, width + n_features)
         results = in_parallel(lambda rows: function(encoder.encode(table, rows)), runs)

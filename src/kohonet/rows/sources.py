@@ -16,6 +16,8 @@ from pandas.api.extensions import ExtensionArray
 
 from kohonet.progress import track
 from kohonet.rows.first_reading import read_as_it_looks
+from kohonet.tables.cells import spelling
+from kohonet.tables.sparse import as_sparse_rows, is_sparse
 from kohonet.tables.stream import TableStream
 from kohonet.tables.table import Table, as_tabular, column_names, has_names, is_dask
 
@@ -52,10 +54,18 @@ PartReader = Callable[..., Part]  # `read_part`, with its keywords given
 
 
 def read_part(
-    number: int, X: Any, y: Any, weights: Any, groups: Any = None, *, reader: Reader, numeric: bool
+    number: int,
+    X: Any,
+    y: Any,
+    weights: Any,
+    groups: Any = None,
+    *,
+    reader: Reader,
+    numeric: bool,
+    in_parts: bool = False,
 ) -> Part:
     """Check what `fit` was given. `y`, `weights` and `groups` may name a column of X."""
-    X, several = as_tabular(X), isinstance(y, ColumnNames)
+    X, several = as_sparse_rows(X) if is_sparse(X) else as_tabular(X), isinstance(y, ColumnNames)
     roles = [
         role for role in (*(y.names if several else [y]), weights, groups) if isinstance(role, str)
     ]
@@ -66,11 +76,16 @@ def read_part(
         y, weights, groups = (X[v] if isinstance(v, str) else v for v in (y, weights, groups))
         y = X[y.names] if several else y
         X = as_tabular(X.drop(columns=roles))
-    labels, distinct = (None, np.empty(0)) if y is None or numeric else _codes(y, len(X), "labels")
-    values = _values(y, len(X)) if numeric and y is not None else (None, None)
+    labels, distinct = (
+        (None, np.empty(0)) if y is None or numeric else _codes(y, X.shape[0], "labels")
+    )
+    values = _values(y, X.shape[0]) if numeric and y is not None else (None, None)
     if groups is not None:
-        groups = _codes(groups, len(X), "groups")[0]
-    weights = read_weights(weights, len(X))
+        groups, names = _codes(groups, X.shape[0], "groups")
+        if in_parts:  # a group's number must be the same in each, so it is a hash of its name
+            hashes = pd.util.hash_array(np.array([*map(spelling, names.tolist()), ""], object))
+            groups = (hashes >> 1).astype(np.int64)[groups]
+    weights = read_weights(weights, X.shape[0])
     return Part(number, X, reader(X), has_names(X), labels, distinct, weights, groups, *values)
 
 
@@ -222,8 +237,9 @@ def open_source(
     y = ColumnNames(y) if numeric and _is_list_of_names(y) else y
     if is_in_memory(X):
         return InMemory(read(0, X, y, weights, groups))
-    if groups is not None:
-        raise ValueError("Groups need a table that is in memory.")
+    if not isinstance(groups, str | None):
+        raise ValueError("For a table that is not in memory, give the groups as a column's name.")
+    read = partial(read, groups=groups, in_parts=True)
     if (stream := as_stream(X)) is not None:
         return Streamed(stream, y, weights, read)
     from kohonet.rows.dask import OnCluster

@@ -1,7 +1,7 @@
 """An array or a frame as the estimators see it: columns of numbers, or of codes for text."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -13,6 +13,7 @@ from kohonet.tables.categories import Categories, is_empty
 from kohonet.tables.cells import Kind, as_codes, as_numbers, kind_of, spelling
 
 FEW_ROWS = 20  # copying so few takes less time than pandas needs to hand out their columns
+THREADED_ROWS = 20_000  # from here, hashing a column's texts outlasts a hand-over to a thread
 
 NumberReader = Callable[[pd.Series, str], np.ndarray]
 
@@ -22,7 +23,7 @@ class Table:
     """The user's own memory wherever it already holds numbers: no copy is made."""
 
     names: list[str]
-    values: np.ndarray | list[np.ndarray]  # a matrix, or its columns
+    values: np.ndarray | list[np.ndarray]  # a matrix, which may be sparse, or its columns
     texts: dict[int, list[str]]  # for a text column, what its codes stand for; NaN is empty
     kinds: list[Kind]
     notations: dict[str, Any] = field(default_factory=dict)  # how some columns spell their numbers
@@ -60,23 +61,29 @@ class Table:
         names: list[str],
         kinds: list[Kind],
         categories: Mapping[int, Categories],
-        numbers: NumberReader = as_numbers,
+        numbers: NumberReader,
+        each: Callable[..., Iterable[np.ndarray]] = map,
     ) -> Self:
-        """As a model knows the columns: a text's code is its place among the model's categories."""
+        """As a model knows the columns: a text's code is its place among the model's categories.
+
+        `each` is like `map`, and may read columns on several threads.
+        """
         texts = {column: known.names for column, known in categories.items()}
         if isinstance(data, pd.DataFrame) and len(data) <= FEW_ROWS:
             with suppress(TypeError):  # dates and spelled numbers need the long way
                 return cls(names, _few_rows(data, categories), texts, kinds)
         if not categories and (matrix := _as_matrix(data)) is not None:
             return cls(names, matrix, texts, kinds)
-        columns = []
-        for position, (name, cells) in enumerate(zip(names, _series(data), strict=True)):
-            if known := categories.get(position):
-                codes, found = as_codes(cells)
-                columns.append(_looked_up(codes, list(map(known.code, found))))
-            else:
-                columns.append(numbers(cells, name))
-        return cls(names, columns, texts, kinds)
+        series = _series(data)
+
+        def column(position: int) -> np.ndarray:
+            if position not in categories:
+                return numbers(series[position], names[position])
+            codes, found = as_codes(series[position])
+            return _looked_up(codes, list(map(categories[position].code, found)))
+
+        is_long = len(categories) > 1 and len(series[0]) > THREADED_ROWS
+        return cls(names, list((each if is_long else map)(column, range(len(names)))), texts, kinds)
 
     def without_marks(self) -> Self:
         """With empty cells for the numbers, such as -9999, that a notation calls missing."""
@@ -96,12 +103,14 @@ class Table:
         return self.values.T if isinstance(self.values, np.ndarray) else self.values
 
     def __len__(self) -> int:
-        return len(self.columns[0])
+        return len(self.values[0]) if isinstance(self.values, list) else self.values.shape[0]
 
     def take(self, rows: slice | np.ndarray) -> np.ndarray:
         """Some rows as a float matrix, read-only so that kernels compile fewer variants."""
         if isinstance(self.values, list):
             block = np.array([column[rows] for column in self.values], np.float64).T
+        elif not isinstance(self.values, np.ndarray):
+            block = self.values[rows].toarray()
         elif self.values.flags.c_contiguous and not isinstance(rows, slice):
             block = self.values.take(rows, axis=0)  # faster, but it copies other layouts whole
         else:
@@ -140,7 +149,7 @@ def is_dask(data: Any) -> bool:
 
 
 def column_names(data: pd.DataFrame | np.ndarray) -> list[str]:
-    if isinstance(data, np.ndarray):
+    if not isinstance(data, pd.DataFrame):
         return [f"x{position}" for position in range(data.shape[1])]
     names = [str(name) for name in data.columns.tolist()]
     if len(set(names)) < len(names):
@@ -155,7 +164,7 @@ def has_names(data: Any) -> bool:
 
 def _as_matrix(data: pd.DataFrame | np.ndarray) -> np.ndarray | None:
     """An array of numbers, or a frame that pandas holds as one and hands out without a copy."""
-    if isinstance(data, np.ndarray):
+    if not isinstance(data, pd.DataFrame):
         return data if data.dtype.kind in "biuf" else None
     head = data[:1]
     cells = head.to_numpy()

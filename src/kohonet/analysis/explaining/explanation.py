@@ -1,6 +1,7 @@
 """Why a model answered as it did: by the user's columns, and by its prototypes."""
 
 from copy import copy
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from kohonet.analysis.explaining.wording import as_cells, counted, shown
 from kohonet.estimators.predictor import Predictor
 from kohonet.rows.sources import is_in_memory
 from kohonet.tables.names import find_column
+from kohonet.tables.sparse import is_sparse
 from kohonet.tables.table import as_tabular
 
 PRINTED_ROWS = 3
@@ -27,8 +29,8 @@ def explain(model: Predictor, X: Any, target: str | int | None = None) -> "Expla
     Parameters
     ----------
     model : a fitted classifier or regressor
-    X : array or frame of shape (rows, columns)
-        In memory.
+    X : array, sparse matrix or frame of shape (rows, columns)
+        In memory. A wide sparse table is explained by the few columns that the model makes of it.
     target : str or int, optional
         For a regressor of several targets, the name or position of one. The default is the first.
 
@@ -54,7 +56,11 @@ def explain(model: Predictor, X: Any, target: str | int | None = None) -> "Expla
         raise ValueError(f"Only kohonet's classifiers and regressor are explained, not a {name}.")
     if not is_in_memory(X):
         raise ValueError("explain needs its rows in memory; give it a sample, or one block.")
-    return Explanation(copy(model), as_tabular(X), target)  # a later fit must change no vote
+    model, encoder = copy(model), model.fitted_encoder()  # a later fit must change no vote
+    if encoder.projection is not None:
+        X, model.encoder_ = encoder.project(X), replace(encoder, projection=None)
+    # The contributions are dense in any case.
+    return Explanation(model, as_tabular(X.toarray() if is_sparse(X) else X), target)
 
 
 class Explanation:

@@ -49,6 +49,10 @@ def to_onnx(model: Estimator, path: str | PathLike[str], coverage: float = 0.9) 
         raise ValueError(
             f"to_onnx takes one of kohonet's own models, not a {type(model).__name__}."
         )
+    if model.fitted_encoder().projection is not None:
+        raise ValueError(
+            "ONNX has no sparse input, so a model of a wide sparse table can't be exported."
+        )
     content = _describe(model, coverage).SerializeToString()
     with replacing(path) as draft:
         draft.write_bytes(content)
