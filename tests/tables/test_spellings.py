@@ -34,6 +34,7 @@ def random_table(seed, n_rows, n_numbers, words):
 def assert_same(read, table, names=True):
     if not names:
         table = table.set_axis([f"column {at + 1}" for at in range(table.shape[1])], axis=1)
+    read = read.astype(dict.fromkeys(read.select_dtypes("category"), "str"))
     pd.testing.assert_frame_equal(read, table, check_dtype=False, check_exact=True)
 
 
@@ -186,6 +187,11 @@ def test_arff(tmp_path, table):
         ("2019,2020,y\n" + "1,2,a\n3,1,b\n" * 4, {"2019": [1, 3] * 4, "2020": [2, 1] * 4, "y": [*"ab"] * 4}),
         ("a;b\n" + "Lee, Ann;4,5\n" * 30, {"a": ["Lee, Ann"] * 30, "b": 4.5}),
         ("a\tb\n" + "it is so\tx\n" * 30, {"a": ["it is so"] * 30, "b": "x"}),
+        ("a\n1,5\n2\n3,25\n", {"a": [1.5, 2, 3.25]}),
+        ("town\nNew York\nNew Delhi\nSão Paulo\n", {"town": ["New York", "New Delhi", "São Paulo"]}),
+        ("a,b,c\n" + "1,x;y,2\n" * 9, {"a": [1] * 9, "b": "x;y", "c": 2}),
+        ("a;b\n" + "1,2,3,4;x\n" * 9, {"a": ["1,2,3,4"] * 9, "b": "x"}),
+        ("a|b\n" + "1,5|so it is\n" * 9, {"a": [1.5] * 9, "b": "so it is"}),
         ("p,,u\nq,1.5,v\nr,2.5,u\n", [["p", np.nan, "u"], ["q", 1.5, "v"], ["r", 2.5, "u"]]),
         ("a,b\nx,u\ny,v\nx,v\n", {"a": [*"xyx"], "b": [*"uvv"]}),
         ("x,u\ny,u\nx,v\n", [[*"xu"], [*"yu"], [*"xv"]]),

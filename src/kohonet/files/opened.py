@@ -36,6 +36,8 @@ class OpenedTable:
     units: Mapping[str, str] = {}  # those that the format declares, by column
     options: ReadOptions = ReadOptions()  # what the user said about the file
     is_sparse: bool = False  # whether a column that the file leaves out is all zeros
+    matrix: Any = None  # a sparse file's features as SciPy's CSR, which are then no columns
+    may_lack_columns: bool = False  # whether a column that was not measured is simply absent
     is_large: bool = False  # whether it is better streamed than read whole
     decimal: str | None = None  # the mark that the first rows prove, or that the user gave
     usual_decimal: str | None = None  # the one that goes with the file's separator
@@ -175,4 +177,9 @@ def _sums_up(column: pa.ChunkedArray, decimal: str | None) -> bool:
 
 def remark_on_gaps(n_rows: int) -> None:
     if n_rows:
-        remark(f"Empty rows inside the table, which were skipped and get no answer: {n_rows:,}.")
+        remark(f"Empty rows inside the table, which were skipped: {n_rows:,}.")
+
+
+def remark_on_stacking(n_repeats: int) -> None:
+    if n_repeats:
+        remark(f"The header recurs, so {n_repeats + 1:,} tables were read as one.")

@@ -16,6 +16,7 @@ class ReadOptions:
     expected: Sequence[str] = ()  # names that a model knows, which settle whether there is a header
     linear: Sequence[str] = ()  # patterns of the channels that a model transforms by itself
     units: Mapping[str, str] = field(default_factory=dict)  # that a model learned in, by column
+    sparse: bool | None = None  # whether a sparse file gives a matrix; None leaves it to its width
     keeps_gaps: bool = False  # whether rows of empty cells stay, so that answers line up with rows
 
     def __post_init__(self) -> None:

@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from kohonet.files.columns.record import TableRecord
 from kohonet.files.columns.spelling import respelled
-from kohonet.files.guessing.cell_types import Kind, as_text, is_missing
+from kohonet.files.guessing.cell_types import as_text, is_missing
 from kohonet.files.guessing.notation import Notation
 from kohonet.files.opened import OpenedTable
 from kohonet.files.options import ReadOptions
@@ -21,7 +22,7 @@ from kohonet.tables.names import by_fold, folded, is_unnamed, listed, matching
 class Known:
     """What a model knows of the table that it learned from."""
 
-    kinds: Mapping[str, Notation | Kind]  # of the columns that it takes, in its order
+    kinds: Mapping[str, Notation]  # of the columns that it takes, in its order
     categories: Mapping[str, Sequence[str]]
     columns: Sequence[str]  # all of that table's
     has_header: bool = True
@@ -29,6 +30,7 @@ class Known:
     classes: Sequence[object] = ()
     units: Mapping[str, str] = field(default_factory=dict)
     exact_case: bool = False
+    transformed: Sequence[str] = ()  # patterns of the columns that the model transforms itself
 
     @classmethod
     def of(cls, model: Any) -> Self:
@@ -40,21 +42,29 @@ class Known:
         if not record.columns:  # fitted in Python, on a frame that `read_table` gave
             record = replace(record, columns=encoder.columns, has_header=encoder.named)
         listings = dict(zip(encoder.columns, encoder.categories, strict=True))
-        meanings = getattr(encoder, "kinds", None) or ["number"] * len(listings)
-        remembered = {**getattr(encoder, "notations", {}), **record.notations}
+        remembered = {**encoder.notations, **record.notations}
         notations = {}
-        for (name, listing), meaning in zip(listings.items(), meanings, strict=True):
+        for (name, listing), meaning in zip(listings.items(), encoder.kinds, strict=True):
             plain = Notation.of(meaning if listing is None else "text")
             own = remembered.get(name, plain)
             notations[name] = own if (own.kind == "text") == (plain.kind == "text") else plain
         categories = {name: texts for name, texts in listings.items() if texts is not None}
         classes = list(getattr(model, "classes_", ()))
         layout = record.columns, record.has_header, record.target
-        return cls(notations, categories, *layout, classes, record.units, record.exact_case)
+        transforms = getattr(model, "transforms", None) or ()
+        transformed = ["*"] if isinstance(transforms, str) else list(transforms)
+        habits = record.units, record.exact_case, transformed
+        return cls(notations, categories, *layout, classes, *habits)
 
     def reading(self, options: ReadOptions) -> ReadOptions:
         """The user's options for a file of new rows, with what the model can add."""
-        return replace(options, expected=self.columns, units=self.units, keeps_gaps=True)
+        return replace(
+            options,
+            expected=self.columns,
+            units=self.units,
+            linear=self.transformed,
+            keeps_gaps=True,
+        )
 
 
 class NewRows:
@@ -70,7 +80,9 @@ class NewRows:
         homes = self.homes = self.homes or match_columns(self.source, cells, self.known)
         wanted = {home: kinds[name] for name, home in homes.items()}
         frame = self.source.frame(cells, wanted, rows).set_axis(list(homes), axis=1)
-        frame = frame.reindex(columns=list(kinds), fill_value=0.0)
+        frame = frame.reindex(
+            columns=list(kinds), fill_value=0.0 if self.source.is_sparse else np.nan
+        )
         for name, usual in self.spellings.items():
             column = frame[name] if self.known.exact_case else respelled(frame[name], usual)
             marks = [value for value in column.dropna().unique() if is_missing(value)]
@@ -85,7 +97,9 @@ def match_columns(source: OpenedTable, cells: pa.Table, known: Known) -> dict[st
     present = by_fold(source.columns)
     homes = {name: matching(name, present) for name in known.kinds}
     missing = [name for name, home in homes.items() if home is None]
-    if missing and not (source.is_sparse and all(n.startswith("feature ") for n in missing)):
+    if missing and source.may_lack_columns and len(missing) < len(homes):
+        remark(f"The table lacks {listed(missing)}, so the model takes such cells to be empty.")
+    elif missing and not (source.is_sparse and all(n.startswith("feature ") for n in missing)):
         raise ValueError(
             f"The table lacks {listed(missing)}, which the model needs; "
             f"it has {listed(source.columns)}."

@@ -107,10 +107,6 @@ def with_decimal_point(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.replace_substring_regex(ungrouped, r",(\d)", r".\1")
 
 
-def read_column(cells: pa.ChunkedArray, *_: object) -> pa.ChunkedArray:
-    return with_decimal_point(cells)
-
-
 def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Trimmed strings with one spelling of each accent and space; `?` and empty are missing."""
     cells = as_written(cells)

@@ -2,10 +2,13 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from kohonet.files.guessing.cell_types import decimal_mark, is_number
 
 _DIGITS = r"(?:\d+(?:[.,'’]\d+| \d{3})*|[.,]\d+)(?:[eE][-+]?\d+|[dD][-+]\d+)?"
 _SYMBOL = r"[$¢-¥֏฿₠-₿￥]"
@@ -32,6 +35,7 @@ class Dress(NamedTuple):
         return -1 if self.is_negative else 0.5 if self.limit == "<" else 1
 
 
+@lru_cache(1000)
 def dress_of(shape: str) -> Dress | None:
     if not (found := _SHAPE.fullmatch(shape)):
         return None
@@ -50,6 +54,14 @@ def undressed(cell: str) -> tuple[str, Dress | None]:
     if not digits:
         return cell, None
     return digits[0].lower().replace("d", "e"), dress_of(cell.replace(digits[0], "0", 1))
+
+
+def value_of(cell: str, decimal: str = ".") -> float | None:
+    digits, dress = undressed(cell)
+    if dress is None or not is_number(digits):
+        return None
+    mark = decimal_mark([digits]) or decimal
+    return float(re.sub(rf"[^\de{mark}+-]", "", digits).replace(",", ".")) * dress.factor
 
 
 class Dressed:

@@ -1,11 +1,20 @@
 """Where a table starts among a file's first rows, and whether it has a header."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from kohonet.files.guessing.cell_types import decimal_mark, is_number, is_word
+from kohonet.files.guessing.dates import TIME
+from kohonet.files.guessing.dress import undressed
+from kohonet.files.guessing.header_rows import (
+    are_units,
+    count_lower_rows,
+    heads_groups,
+    joined_names,
+)
 from kohonet.files.limits import check_shape
 from kohonet.files.options import ReadOptions
 from kohonet.progress import remark
@@ -14,35 +23,91 @@ from kohonet.tables import names
 Row = Sequence[str]
 HEAD_ROWS = 1000  # rows that guesses about a file look at
 _JUDGED_CELLS = 5000
+_LONG_COUNT = 6  # cells; a row of data seldom counts 0, 1, 2... for so long
+STRAYS = ",; "  # what is left of empty columns once a file was saved with another separator
 
 
 @dataclass(frozen=True)
 class Layout:
     columns: list[str]
-    has_header: bool
-    first_row: int  # of data, among the rows given
+    header: range  # its rows among those given, which the rows of data follow
     decimal: str | None
+    n_used: int  # columns; any beyond hold only stray separators
+
+    @property
+    def has_header(self) -> bool:
+        return bool(self.header)
+
+    @property
+    def first_row(self) -> int:
+        return self.header.stop
 
 
 def find_layout(rows: Sequence[Row], options: ReadOptions) -> Layout:
     """The layout of `rows`, none of which is blank."""
     if not rows:
         raise ValueError("The table is empty.")
-    width = Counter(map(len, reversed(rows))).most_common(1)[0][0]
+    width = _usual_width(rows)
     check_shape(0, width)
-    rows = [[cell.strip() for cell in row] for row in rows[: max(40, _JUDGED_CELLS // width)]]
+    written = [[cell.strip() for cell in row] for row in rows[: max(40, _JUDGED_CELLS // width)]]
+    n_used = width
+    while n_used > 1 and not any(r[n_used - 1].strip(STRAYS) for r in written if len(r) >= n_used):
+        n_used -= 1
+    written = [[*row[:n_used], *(cell.strip(STRAYS) for cell in row[n_used:])] for row in written]
+    rows = _bare(written, width)
+
     start = 0 if options.skip is not None else _count_titles(rows, width, options)
+    has_header = _is_header(rows[start], rows[start + 1 :], options)
+    first_row = start + has_header
+    if has_header:
+        first_row += count_lower_rows(list(takewhile(rows[start].__ne__, rows[first_row:])))
+        while start and heads_groups(written[start - 1][:n_used], written[start][:n_used]):
+            start -= 1
     if start:
         remark(f"Skipped {start} {'row' if start == 1 else 'rows'} of text above the table.")
-    top, body = rows[start], rows[start + 1 :]
-    has_header = _is_header(top, body, options)
-    columns = _header_names(top, body, width) if has_header else names.numbered(width)
-    first_row = start + has_header
-    if has_header and len(body) > 1 and set("".join(body[0])) == {"-"}:
-        remark("Skipped a row of dashes below the header.")
-        first_row += 1
+    columns = names.numbered(width)
+    if has_header:
+        header, body = written[start:first_row], written[first_row:]
+        top = header[0] if len(header) == 1 else joined_names(header, width)
+        columns = _header_names(top, [row for row in body if len(row) == width], width)
+        if len(header) > 1:
+            named = names.listed(columns, 4)
+            remark(f"Took {len(header)} rows for the header, and the names {named} from them.")
     cells = (cell for row in rows[first_row:] for cell in row)
-    return Layout(columns, has_header, first_row, options.decimal or decimal_mark(cells))
+    return Layout(columns, range(start, first_row), options.decimal or decimal_mark(cells), n_used)
+
+
+def _usual_width(rows: Sequence[Row]) -> int:
+    """Titles and notes of one cell may outnumber the rows of a short table."""
+    widths = Counter(map(len, reversed(rows))).most_common()
+    is_prose = all(is_word(row[0].strip()) for row in rows if len(row) == 1)
+    if widths[0][0] == 1 < len(widths) and is_prose:
+        width, n_rows = widths[1]
+        if n_rows > 1 and any(is_number(c.strip()) for r in rows if len(r) == width for c in r):
+            return width
+    return widths[0][0]
+
+
+def _bare(rows: Sequence[Row], width: int) -> list[list[str]]:
+    """The rows without what their numbers wear. Above plain numbers, 25% and 5 kg are names."""
+    whole = [row for row in rows if len(row) == width]
+    middle = whole[len(whole) // 2 :][:5]
+    worn = {(at, _undressed(cell)[1]) for row in middle for at, cell in enumerate(row)}
+
+    def bare(at: int, cell: str) -> str:
+        digits, unit = _undressed(cell)
+        return digits if not unit or (at, unit) in worn else cell
+
+    return [[bare(at, cell) for at, cell in enumerate(row)] for row in rows]
+
+
+def _undressed(cell: str) -> tuple[str, str]:
+    if is_number(cell):
+        return cell, ""
+    if re.match(TIME, cell):
+        return re.sub(r"\D", "", cell), ":"
+    digits, dress = undressed(cell)
+    return (digits, dress.unit) if dress and is_number(digits) else (cell, "")
 
 
 def _count_titles(rows: Sequence[Row], width: int, options: ReadOptions) -> int:
@@ -59,7 +124,9 @@ def _count_titles(rows: Sequence[Row], width: int, options: ReadOptions) -> int:
             return False
         below = [cell for cell in rows[at + 1] if cell]
         are_names = len(set(below)) == len(below) >= usual and all(map(is_word, below))
-        if filled[at] == len(below) and all(is_word(cell) for cell in rows[at] if cell):
+        if are_units(below) or (
+            filled[at] == len(below) and all(is_word(cell) for cell in rows[at] if cell)
+        ):
             return False  # this may as well be the header, and the next row its units
         columns = zip(*(row for row in rows[at + 2 :] if len(row) == width), strict=True)
         return are_names and sum(map(_holds_only_numbers, columns)) >= 2
@@ -83,17 +150,21 @@ def _is_header(top: Row, body: Sequence[Row], options: ReadOptions) -> bool:
         return True
     if known and known <= {names.folded(cell) for cell in top}:
         return True
-    if body and len(top) == len(body[-1]) - 1:  # R gives its row names no heading
+    if 0 < 20 * body.count(top) <= len(body):  # stacked tables repeat their header
+        body = [row for row in body if row != top]
+    width = _usual_width(body) if body else len(top)
+    if len(top) == width - 1:  # R gives its row names no heading
         top = ["", *top]
     numbers = [cell for cell in top if is_number(cell)]
-    columns = list(zip(*(row for row in body if len(row) == len(body[-1])), strict=True))
+    columns = list(zip(*(row for row in body if len(row) == width), strict=True))
     pairs = list(zip(top, columns, strict=False))
     has_a_category = any(is_word(cell) and cell in below for cell, below in pairs)
     if body and len(numbers) > 1 and not has_a_category:
         numbered = [(cell, below) for cell, below in pairs if is_number(cell)]
         if numbers == [str(position) for position in range(len(numbers))]:  # as pandas names them
-            are_whole = (cell.lstrip("-").isdecimal() for _, below in numbered for cell in below)
-            return len(numbers) > 2 or (len(body) > 4 and not any(are_whole))
+            if len(numbers) >= _LONG_COUNT or any(_is_unlike(*pair) for pair in numbered):
+                return True
+            return len(numbers) < len(top) and (len(numbers) > 2 or len(body) > 4)
         if len(body) >= 8 and numbered and all(_lies_far_from(*pair) for pair in numbered):
             return len(set(numbers)) == len(numbers)  # years, wavelengths
 
@@ -130,6 +201,18 @@ def _lies_far_from(cell: str, column: Row) -> bool:
     return 3 * (high - low) < max(low - own[0], own[0] - high)
 
 
+def _is_unlike(whole: str, column: Row) -> bool:
+    """Whether a whole number would be a stranger in this column."""
+    numbers = [cell for cell in column if is_number(cell)]
+    if any(cell.endswith((".0", ",0")) for cell in numbers) and all(map(_is_fraction, numbers)):
+        return True  # whatever wrote these would have written 1.0
+    return len(numbers) > 4 and (all(map(_is_fraction, numbers)) or _lies_far_from(whole, column))
+
+
+def _is_fraction(number: str) -> bool:
+    return not number.lstrip("-").isdecimal()
+
+
 def _ascends(cells: Row) -> bool:
     values = _values(cells)
     return len(values) > 3 and all(left < right for left, right in pairwise(values))
@@ -149,6 +232,6 @@ def _header_names(top: Row, body: Sequence[Row], width: int) -> list[str]:
     if len(cells) > width or any(any(row[len(cells) : width]) for row in body):
         raise ValueError(
             f"The header has {len(cells)} names, but the rows below it have {width} cells; "
-            "mend it, or describe the file with --separator, --skip or --no-header."
+            "mend it, or describe the file with `separator=`, `skip=` or `header=False`."
         )
     return names.from_header(cells + [""] * (width - len(cells)))

@@ -1,132 +1,177 @@
-"""Delimited text. CleverCSV finds the separator and pyarrow parses."""
+"""Delimited text, parsed by pyarrow."""
 
 import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any, NoReturn
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from kohonet.files.guessing.header import HEAD_ROWS, find_layout
-from kohonet.files.guessing.text import HEAD_BYTES, TextFile, holds, is_scratch, scratch_file
-from kohonet.files.limits import MAX_CELL_LENGTH
-from kohonet.files.opened import OpenedTable, remark_on_gaps, without_total
+from kohonet.files.guessing.cell_types import is_word
+from kohonet.files.guessing.header import HEAD_ROWS, STRAYS, find_layout
+from kohonet.files.guessing.separator import find_separator
+from kohonet.files.guessing.text import HEAD_BYTES, TextFile
+from kohonet.files.opened import OpenedTable, remark_on_gaps, remark_on_stacking, table_of_text
 from kohonet.files.options import ReadOptions
+from kohonet.files.readers import spans
+from kohonet.files.readers.records import Record, Records
+from kohonet.files.readers.spans import Span
+from kohonet.files.scratch import is_scratch, scratch_file
 from kohonet.tables.names import folded
 
 LARGE_BYTES = 150 << 20
 BLOCK_BYTES = 24 << 20
 PARSED_BYTES = 1 << 20  # at a time, by each of pyarrow's threads
-_DECIMAL_COMMA = re.compile(r"(?<![^\s;|])([-+]?\d*),(\d+(?:[eE][-+]?\d+)?)(?![^\s;|])")
+_BLANKS = f"{STRAYS}\t\x1a"
+_MOST_TOTALLED = 100  # stacked tables; more are the pages of one
 
 
 class Delimited(OpenedTable):
-    def __init__(self, file: TextFile, options: ReadOptions) -> None:
-        self.file, self.skip = file, options.skip or 0
-        lines = file.head[self.skip :]
-        declared = re.fullmatch(r'"?sep=(.)"?\1*[\r\n]*', lines[0]) if lines else None
-        self.skip += bool(declared)
-        is_one_column = lines and folded(lines[0].strip('"\r\n')) in map(folded, options.expected)
-        stated = declared[1] if declared else "\t" if is_one_column else None
-        self.separator = options.separator or stated or _separator(lines)
-        self.runs = False
-        self.runs = self._are_runs_one_separator()
+    are_marks_guessed = True
 
-        head = self._head()
-        layout = find_layout([cells for _, cells in head], options)
-        if layout.first_row == len(head):
+    def __init__(self, file: TextFile, options: ReadOptions) -> None:
+        self.records, start = _records_of(file.in_utf8(), options)
+        head = _head(self.records, start)
+        layout = find_layout([record.cells for record in head], options)
+        header, body = head[layout.header.start : layout.first_row], head[layout.first_row :]
+        if not body:
             raise ValueError("The table has a header but no rows.")
         self.columns, self.has_header = layout.columns, layout.has_header
-        self.decimal, self.are_marks_guessed = layout.decimal, True
-        self.usual_decimal = {",": ".", ";": ","}.get(self.separator)
-        self.skip = head[layout.first_row][0] - 1
+        self.decimal, self.n_used = layout.decimal, layout.n_used
+        self.usual_decimal = {",": ".", ";": ","}.get(self.records.separator)
+        self.parsed_bytes = max(PARSED_BYTES, 20 * max(r.stop - r.start for r in head))
+        width, path = len(self.columns), self.records.file.path
 
-        # pyarrow takes UTF-8 with the same number of single separators on every line.
-        is_regular = all(len(cells) == len(self.columns) for _, cells in head[layout.first_row :])
-        quotes_after_space = any(f'{self.separator} "' in line for line in lines)
-        if is_regular and file.is_utf8 and not self.runs and not quotes_after_space:
-            self.path, self.offset = file.path.resolve(), file.offset_of(self.skip)
-        else:
-            self.path, self.offset = self._rewritten(), 0
-        self.has_quotes = holds(self.path, b'"', self.offset)
-        self.is_large = self.path.stat().st_size > LARGE_BYTES
-        self.n_blocks = self.path.stat().st_size // BLOCK_BYTES + 1
+        # In one column an empty cell is a blank line, unless every second line is blank.
+        is_spaced = len(head) > 3 and all(a.stop < b.start for a, b in pairwise(head))
+        self.keeps_lines = width == 1 and not is_spaced
+        self.keeps_gaps = options.keeps_gaps or self.keeps_lines
+        self.are_quotes_checked = False
+
+        start = header[-1].stop if header else body[0].start
+        is_named = width > 1 and header and any(map(is_word, header[0].cells))
+        line = next(self.records.file.lines(header[0].start)).rstrip("\r\n") if is_named else ""
+        self.has_quotes, repeats = spans.scan(path, start, line.encode())
+        remark_on_stacking(len(repeats))
+        starts = [start, *(spans.below_header(self.records, at, header) for at in repeats)]
+        stops = [*repeats, path.stat().st_size]
+        self.spans = [
+            spans.without_notes(self.records, span, body, width, span.stop == stops[-1])
+            for span in map(Span, starts, stops)
+        ]
+
+        # pyarrow takes the same number of single separators on every line.
+        body = [record for record in body if record.start < self.spans[0].stop]
+        spaced_quote = f'{self.records.separator} "'
+        self.is_regular = (
+            all(len(record.cells) == width for record in body)
+            and not self.records.has_runs
+            and not any(spaced_quote in line for line in file.head)
+        )
+        if len(self.spans) <= _MOST_TOTALLED:
+            settings = body, width, self._blocks_of, self.decimal or "."
+            self.spans = [spans.without_summaries(self.records, s, *settings) for s in self.spans]
+        self.spans = [span for span in self.spans if span.start < span.stop]
+        if not self.spans:
+            raise ValueError("The table has a header but no rows.")
+        self.path, self.parts = (path, self.spans) if self.is_regular else self._rewritten()
+        n_bytes = sum(stop - start for start, stop in self.parts)
+        self.is_large, self.n_blocks = n_bytes > LARGE_BYTES, n_bytes // BLOCK_BYTES + 1
 
     def cells(self) -> pa.Table:
         try:
-            with pa.OSFile(str(self.path)) as stream:
-                stream.seek(self.offset)
-                table = pyarrow.csv.read_csv(stream, **self._arrow_options())
+            table = pa.concat_tables(self._parse(self.path, part) for part in self.parts)
         except pa.ArrowInvalid as error:
-            self._refuse(error)
-        self._check_quotes(table)
-        return without_total(without_empty_rows(table, is_told=True), self.decimal)
+            if not self.is_regular:
+                self._refuse(error)
+            self.is_regular = False  # further down, lines may end in separators to spare
+            self.path, self.parts = self._rewritten()
+            return self.cells()
+        tidy = self._tidied(table.combine_chunks() if len(self.parts) > 1 else table)
+        remark_on_gaps(len(table) - len(tidy))
+        return tidy
 
     def blocks(self) -> Iterator[pa.Table]:
         if not self.is_large:
             yield self.cells()
             return
-        try:
-            with pa.OSFile(str(self.path)) as stream:
-                stream.seek(self.offset)
-                batches: list[pa.RecordBatch] = []
-                size = 0
-                for batch in pyarrow.csv.open_csv(stream, **self._arrow_options()):
-                    if size > BLOCK_BYTES:
-                        yield without_empty_rows(pa.Table.from_batches(batches))
-                        batches, size = [], 0
-                    batches.append(batch)
-                    size += batch.nbytes - 3 * len(batch) * batch.num_columns  # as in the file
-        except pa.ArrowInvalid as error:
-            self._refuse(error)
-        last = pa.Table.from_batches(batches)
-        self._check_quotes(last)
-        yield without_empty_rows(last)
+        batches = chain.from_iterable(self._stream(self.path, part) for part in self.parts)
+        yield from map(self._tidied, _in_blocks(batches))
 
     def pieces(self) -> list[Callable[[], pa.Table]]:
         if is_scratch(self.path):
             return super().pieces()
-        cuts, n_quotes = [self.offset], 0
-        with self.path.open("rb") as file:
-            file.seek(self.offset)
-            while text := (b"" if n_quotes % 2 else file.read(BLOCK_BYTES)) + file.readline():
-                n_quotes += text.count(b'"')
-                if n_quotes % 2 == 0 or not file.peek(1):  # never cut inside a quoted cell
-                    cuts.append(file.tell())
-        if n_quotes % 2:
-            self._read_strictly()
-        return [partial(self._read_piece, start, stop) for start, stop in pairwise(cuts)]
-
-    def _read_piece(self, start: int, stop: int) -> pa.Table:
-        with pa.OSFile(str(self.path)) as file:
-            piece = file.get_stream(start, stop - start)
-            try:
-                table = pyarrow.csv.read_csv(piece, **self._arrow_options())
-            except pa.ArrowInvalid as error:
-                self._refuse(error)
-        return without_empty_rows(table)
+        return [
+            partial(self._read_piece, piece) for span in self.spans for piece in self._cut(span)
+        ]
 
     def place(self, row: int) -> str:
-        line, _ = next(islice(self._records(), row, None))
-        return f"Line {line:,}"
+        return self.records.place(next(islice(self._rows(self.spans), row, None)).start)
+
+    def _cut(self, span: Span) -> list[Span]:
+        """Into blocks of whole rows."""
+        cuts = [span.start]
+        with self.path.open("rb") as file:
+            file.seek(span.start)
+            while file.tell() < span.stop:
+                text = file.read(min(BLOCK_BYTES, span.stop - file.tell()))
+                text += file.readline(span.stop - file.tell())
+                if self.has_quotes and _has_open_lines(text):
+                    break
+                cuts.append(file.tell())
+        for record in self.records.between(cuts[-1], span.stop):  # never inside a quoted cell
+            if record.stop - cuts[-1] > BLOCK_BYTES or record.stop >= span.stop:
+                cuts.append(record.stop)
+        return [Span(*ends) for ends in pairwise(cuts)]
+
+    def _read_piece(self, piece: Span) -> pa.Table:
+        try:
+            return self._tidied(self._parse(self.path, piece), piece)
+        except pa.ArrowInvalid as error:
+            self._refuse(error)
+
+    def _blocks_of(self, span: Span) -> Iterator[pa.Table]:
+        if self.is_regular:
+            with suppress(ValueError):  # the reading proper will mend or report it
+                yield from _in_blocks(self._stream(self.records.file.path, span))
+            return
+        rows = (record.cells[: len(self.columns)] for record in self._rows([span]))
+        while some := list(islice(rows, HEAD_ROWS * 10)):
+            yield table_of_text(some, self.columns)
+
+    def _parse(self, path: Path, span: Span) -> pa.Table:
+        with pa.OSFile(str(path)) as file:
+            stream = file.get_stream(span.start, span.stop - span.start)
+            return pyarrow.csv.read_csv(stream, **self._arrow_options())
+
+    def _stream(self, path: Path, span: Span) -> Iterator[pa.RecordBatch]:
+        try:
+            with pa.OSFile(str(path)) as file:
+                stream = file.get_stream(span.start, span.stop - span.start)
+                yield from pyarrow.csv.open_csv(stream, **self._arrow_options())
+        except pa.ArrowInvalid as error:
+            self._refuse(error)
 
     def _arrow_options(self) -> dict[str, Any]:
         """Every cell is read as text, so that no value changes before its column is known."""
-        filler = f' \t"{self.separator}'
+        filler = f' \t"{self.records.separator}'
         return {
             "read_options": pyarrow.csv.ReadOptions(
-                column_names=self.columns,
-                block_size=max(PARSED_BYTES, 20 * max(map(len, self.file.head))),
+                column_names=self.columns, block_size=self.parsed_bytes
             ),
             "parse_options": pyarrow.csv.ParseOptions(
-                delimiter=self.separator,
+                delimiter=self.records.separator,
                 newlines_in_values=self.has_quotes,  # allowing for them is slower
+                ignore_empty_lines=not self.keeps_lines,
                 invalid_row_handler=lambda row: "error" if row.text.strip(filler) else "skip",
             ),
             "convert_options": pyarrow.csv.ConvertOptions(
@@ -136,120 +181,113 @@ class Delimited(OpenedTable):
             ),
         }
 
-    def _records(self, with_gaps: bool = False) -> Iterator[tuple[int, list[str]]]:
-        """Each row that is not blank, with its first line's number. Slow, but it knows lines."""
-        at_end, spanned = False, list[str]()
-
-        def lines() -> Iterator[str]:
-            nonlocal at_end
-            for line in islice(self.file.lines(), self.skip, None):
-                spanned.append(line.replace("\t", " ") if self.separator == " " else line)
-                yield spanned[-1]
-            at_end = True
-
-        parse = partial(
-            csv.reader, delimiter=self.separator, skipinitialspace=self.separator != " "
-        )
-        line = self.skip + 1
-        try:
-            for cells in parse(lines()):
-                if at_end:  # the reader looks past a row's end only for a closing quote
-                    raise ValueError(f"Line {line:,} opens a quote that is never closed.")
-                if len(spanned) > 1:  # a stray quote swallows rows, up to the next cell in quotes
-                    next(parse(spanned, strict=True))
-                if any(map(str.strip, cells)):
-                    yield line, list(filter(None, cells)) if self.runs else cells
-                elif with_gaps and len(cells) == len(self.columns):
-                    yield line, cells
-                line += len(spanned)
-                spanned.clear()
-        except csv.Error:
-            raise ValueError(
-                f"Line {line:,} opens a quote that is never closed, or holds a cell longer than "
-                f"the limit of {MAX_CELL_LENGTH:,} characters."
-            ) from None
-
-    def _head(self) -> list[tuple[int, list[str]]]:
-        head, size = [], 0
-        for line, cells in islice(self._records(), HEAD_ROWS):
-            head.append((line, cells))
-            size += sum(map(len, cells)) + len(cells)
-            if size > HEAD_BYTES and len(head) > 3:
-                break
-        return head
-
-    def _are_runs_one_separator(self) -> bool:
-        """Whether doubled blanks line columns up, rather than mark an empty cell."""
-        if self.separator not in " \t":
-            return False
-        rows = [cells for _, cells in self._head()]
-        alike = max(Counter(map(len, rows)).values(), default=0)
-        alike_in_runs = max(Counter(len(r) - r.count("") for r in rows).values(), default=0)
-        is_tie_won = self.separator == " " and len(rows) > 1 and any("" in row for row in rows)
-        return alike_in_runs > alike or (alike_in_runs == alike and is_tie_won)
-
-    def _rows(self) -> Iterator[list[str]]:
-        width = len(self.columns)
-        for line, cells in self._records(with_gaps=True):
-            if len(cells) < width or any(map(str.strip, cells[width:])):
-                raise _ragged(line, len(cells), width)
-            yield cells[:width]
-
-    def _rewritten(self) -> Path:
-        path = scratch_file()
-        with path.open("w", encoding="utf-8", newline="") as copy:
-            csv.writer(copy, delimiter=self.separator).writerows(self._rows())
-        return path
-
-    def _check_quotes(self, table: pa.Table) -> None:
+    def _tidied(self, table: pa.Table, piece: Span | None = None) -> pa.Table:
         """pyarrow takes the lines after a stray quote for one cell. The slow reader does not."""
-        if self.has_quotes:
-            suspects = table.take([len(table) - 1]) if self.is_large and len(table) else table
-            texts = (bytes(part.buffers()[2] or b"") for c in suspects.columns for part in c.chunks)
-            if any(b"\n" in text or b"\r" in text for text in texts):
-                self._read_strictly()
+        if self.has_quotes and not self.are_quotes_checked and _holds_new_lines(table):
+            for _ in self._rows([piece] if piece else self.spans):
+                pass
+            self.are_quotes_checked = piece is None
+        for at in range(self.n_used, len(self.columns)):
+            is_stray = pc.equal(pc.utf8_trim(table.column(at), STRAYS), "")
+            table = table.set_column(
+                at, self.columns[at], pc.if_else(is_stray, None, table.column(at))
+            )
+        return table if self.keeps_gaps else _without_empty_rows(table)
 
-    def _read_strictly(self) -> None:
-        for _ in self._records():
-            pass
+    def _rows(self, spans: list[Span]) -> Iterator[Record]:
+        """The rows that pyarrow gives, in the same order."""
+        width = len(self.columns)
+        for record in chain.from_iterable(self.records.between(*span) for span in spans):
+            cells = record.cells
+            if not "".join(cells[: self.n_used]).strip() and not "".join(cells).strip(_BLANKS):
+                if self.keeps_lines or (self.keeps_gaps and len(cells) == width):
+                    yield record._replace(cells=[""] * width)
+            elif len(cells) < width or any(cell.strip(_BLANKS) for cell in cells[width:]):
+                self._refuse_ragged(record)
+            else:
+                yield record
+
+    def _rewritten(self) -> tuple[Path, list[Span]]:
+        path, width = scratch_file(), len(self.columns)
+        with path.open("w", encoding="utf-8", newline="") as copy:
+            rows = (record.cells[:width] for record in self._rows(self.spans))
+            csv.writer(copy, delimiter=self.records.separator).writerows(rows)
+        self.has_quotes = True
+        return path, [Span(0, path.stat().st_size)]
 
     def _refuse(self, error: pa.ArrowInvalid) -> NoReturn:
         """Find the line that pyarrow stumbled on."""
-        for line, cells in self._records():
-            if len(cells) != len(self.columns):
-                raise _ragged(line, len(cells), len(self.columns)) from None
+        for record in self._rows(self.spans):
+            if len(record.cells) != len(self.columns):
+                self._refuse_ragged(record)
         raise ValueError(f"The file cannot be read as a table: {error}") from None
 
-
-def _ragged(line: int, n_cells: int, width: int) -> ValueError:
-    cells = "1 cell" if n_cells == 1 else f"{n_cells} cells"
-    return ValueError(f"Line {line:,} has {cells}, but the table has {width} columns.")
-
-
-def _separator(lines: list[str]) -> str:
-    import clevercsv
-
-    # The last lines, since a title has no dialect; a run of spaces counts as one.
-    rows = [re.sub(" +", " ", line.strip(" \r\n")[:2000]) for line in lines if line.strip()]
-    sample = "\n".join(rows[-20:]).replace("\0", "")
-    pointed = _DECIMAL_COMMA.sub(r"\1.\2", sample)
-    if "," not in pointed and re.search("[ \t;|]", pointed):
-        sample = pointed
-    # Cells hold commas and spaces far more often than these, which a plain header vouches for.
-    vouched = [m for m in "\t;" if rows and "," not in rows[0] and all(m in row for row in rows)]
-    marks = vouched or ",;\t| "
-    dialect = clevercsv.Detector().detect(sample, delimiters=marks, method="consistency")
-    return (dialect and dialect.delimiter) or ","
+    def _refuse_ragged(self, record: Record) -> NoReturn:
+        cells = "1 cell" if len(record.cells) == 1 else f"{len(record.cells)} cells"
+        place, width = self.records.place(record.start), len(self.columns)
+        raise ValueError(f"{place} has {cells}, but the table has {width} columns.") from None
 
 
-def without_empty_rows(table: pa.Table, is_told: bool = False) -> pa.Table:
+def _records_of(file: TextFile, options: ReadOptions) -> tuple[Records, int]:
+    """How the file's lines are cut into cells, and the byte from which they may hold the table."""
+    skip = options.skip or 0
+    lines = file.head[skip:]
+    declared = re.fullmatch(r'"?sep=(.)"?\1*[\r\n]*', lines[0]) if lines else None
+    start = file.start + sum(
+        len(line.encode()) for line in islice(file.lines(), skip + bool(declared))
+    )
+    is_one_column = lines and folded(lines[0].strip('"\r\n')) in map(folded, options.expected)
+    stated = declared[1] if declared else "\t" if is_one_column else None
+    records = Records(file, options.separator or stated or find_separator(lines))
+    if records.separator not in " \t":
+        return records, start
+    rows = [record.cells for record in _head(records, start)]
+    alike = max(Counter(map(len, rows)).values(), default=0)
+    alike_in_runs = max(Counter(len(row) - row.count("") for row in rows).values(), default=0)
+    is_tie_won = records.separator == " " and len(rows) > 1 and any("" in row for row in rows)
+    has_runs = alike_in_runs > alike or (alike_in_runs == alike and is_tie_won)
+    return replace(records, has_runs=has_runs), start
+
+
+def _head(records: Records, start: int) -> list[Record]:
+    head = []
+    for record in records.between(start):
+        if "".join(record.cells).strip(_BLANKS):
+            head.append(record)
+        if len(head) == HEAD_ROWS or (record.stop - start > HEAD_BYTES and len(head) > 5):
+            break
+    return head
+
+
+def _in_blocks(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:
+    block, size = [], 0
+    for batch in batches:
+        block.append(batch)
+        size += batch.nbytes - 3 * len(batch) * batch.num_columns  # as in the file
+        if size > BLOCK_BYTES:
+            yield pa.Table.from_batches(block)
+            block, size = [], 0
+    if block:
+        yield pa.Table.from_batches(block)
+
+
+def _has_open_lines(text: bytes) -> bool:
+    """Whether some line ends between quotes."""
+    codes = np.frombuffer(text + b"\n", np.uint8)
+    quotes, ends = (np.flatnonzero(codes == ord(mark)) for mark in '"\n')
+    return bool((quotes.searchsorted(ends) % 2).any())
+
+
+def _holds_new_lines(table: pa.Table) -> bool:
+    texts = (bytes(part.buffers()[2] or b"") for column in table.columns for part in column.chunks)
+    return any(b"\n" in text or b"\r" in text for text in texts)
+
+
+def _without_empty_rows(table: pa.Table) -> pa.Table:
     is_empty = None
     for column in table.columns:
         is_blank = pc.fill_null(pc.utf8_is_space(column), True)
         is_empty = is_blank if is_empty is None else pc.and_(is_empty, is_blank)
         if not pc.any(is_empty).as_py():
             return table
-    kept = pc.indices_nonzero(pc.invert(is_empty))
-    if is_told and len(kept):
-        remark_on_gaps(kept[-1].as_py() + 1 - len(kept))
-    return table.take(kept)
+    return table.filter(pc.invert(is_empty))

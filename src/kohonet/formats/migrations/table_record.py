@@ -9,4 +9,5 @@ def declare_table_record(state: dict[str, Any]) -> None:
         whole_days = {"notation": {"kind": "date", "unit": "whole days"}}
         record = {key: old[key] for key in ("columns", "has_header", "target")}
         record["notations"] = {"dict": [[name, whole_days] for name in old["dates"]]}
+        state["encoder"]["encoder"]["notations"] = record["notations"]
         state["table"] = {"table": record}

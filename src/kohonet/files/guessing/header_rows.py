@@ -1,0 +1,86 @@
+"""A header of several rows: groups above the names, and units or questions below them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate
+
+from kohonet.files.guessing.cell_types import is_number, is_word
+
+Row = Sequence[str]
+_MOST_ROWS = 3  # below the first
+_BASE = r"[nuµμmcdhkMG]?(g|m|s|l|L|Pa|Hz|V|A|W|J|N|S|mol|Wh|bar)[23²³]?|ft|lbs?|min|h|hr|ha|t|yr|cc"
+_UNIT = re.compile(
+    rf"[(\[].*[)\]]|(wt|vol)?\.? ?%|‰|°.?|deg ?[CF]?|pp[mbt]|[$€£]|(?i:days?|years?|ohm.?m|g?api)"
+    rf"|({_BASE}|1)(/\w{{1,4}})*"
+)
+
+
+def are_units(row: Row) -> bool:
+    """`g` and `m` may be names, so a single letter proves nothing."""
+    filled = [cell for cell in row if is_word(cell)]
+    units = [cell for cell in filled if _UNIT.fullmatch(cell)]
+    return 2 * len(units) > len(filled) and any(len(u) > 1 or not u.isalpha() for u in units)
+
+
+def count_lower_rows(body: Sequence[Row]) -> int:
+    """How many of the first rows below a header belong to it."""
+    for at, row in enumerate(body[: min(_MOST_ROWS, len(body) - 1)]):
+        if any(cell.startswith('{"ImportId"') for cell in row):  # the last of a survey's three
+            return at + 1
+    for n_rows in range(min(_MOST_ROWS, len(body) - 1), 0, -1):
+        below = [row for row in body[n_rows:] if len(row) == len(body[n_rows])]
+        columns = list(zip(*below, strict=True))
+        if all(_is_heading(row, columns) for row in body[:n_rows]):
+            return n_rows
+    return 0
+
+
+def _is_heading(row: Row, columns: Sequence[Row]) -> bool:
+    """Whether no cell could stand in its column, which a stray word in a row of data cannot do."""
+    filled = "".join(row)
+    if filled and set(filled) <= set("-=+:"):  # a rule, unless it is a row of missing values
+        return all(len(cell) != 1 for cell in row) or set(filled) == {"-"}
+    n_over_numbers = n_over_categories = 0
+    for cell, below in zip(row, columns, strict=False):
+        holds_numbers = sum(map(is_number, below)) > 2 * sum(map(is_word, below))
+        if is_number(cell) or (is_word(cell) and cell in below):
+            return False
+        n_over_numbers += is_word(cell) and holds_numbers
+        n_over_categories += is_word(cell) and 4 * len(set(below)) <= len(below)
+    is_alone = sum(map(is_word, row)) == 1 and len(columns) > 2
+    return n_over_numbers > (not are_units(row) and not is_alone) or (
+        n_over_categories >= max(3, len(columns) - 1)
+    )
+
+
+def heads_groups(upper: Row, lower: Row) -> bool:
+    """Whether `upper` names groups of columns that `lower` alone would not tell apart."""
+    if abs(len(upper) - len(lower)) > 1 or not any(upper[1:]):
+        return False
+    is_distinct = len(set(lower)) == len(lower)
+    return not is_distinct and sum(map(bool, upper)) > 1 and all(not is_number(c) for c in upper)
+
+
+def joined_names(rows: Sequence[Row], width: int) -> list[str]:
+    """A name for each column, from as many of the header's rows as tell the columns apart."""
+    names, *lower = ([*row, *[""] * (width - len(row))] for row in rows)
+    for row in lower:
+        counted = [name for name, cell in zip(names, row, strict=False) if name or is_word(cell)]
+        if (len(set(counted)) == len(counted) and all(counted[1:])) or row[0].startswith("{"):
+            if not are_units(row):
+                names = [
+                    name or cell * is_word(cell) for name, cell in zip(names, row, strict=False)
+                ]
+            break
+        # A group's name is written once, above its first column.
+        groups = list(accumulate(names, lambda left, name: name or left))
+        sizes, repeats = (
+            Counter(groups),
+            {cell for cell, n in Counter(row).items() if cell and n > 1},
+        )
+        for at, (group, cell) in enumerate(zip(groups, row, strict=False)):
+            is_member = names[at] or cell in repeats or not repeats
+            is_joined = cell and sizes[group] > 1 and is_member
+            names[at] = f"{group} {cell}".strip() if is_joined else names[at] or cell
+    return names
