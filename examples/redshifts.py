@@ -1,4 +1,4 @@
-"""Galaxy redshifts: a weighted map of colours, each cell's redshifts, and cells that lack any."""
+"""Galaxy redshifts: a weighted map of colours, cells without spectra, and each galaxy's range."""
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -7,7 +7,7 @@ import pandas as pd
 import kohonet
 from kohonet.views import plot_cells, plot_hits
 
-N_GALAXIES = 30_000
+N_GALAXIES = 20_000
 rng = np.random.default_rng(0)
 
 # A generated survey. Colours follow redshift and age, and few distant galaxies have a spectrum.
@@ -34,8 +34,21 @@ print(f"Mean redshift of the spectra: {redshift.mean():.3f}")
 print(f"Weighted by each cell's galaxies: {np.average(means[known], weights=mass[known]):.3f}")
 print(f"The truth: {np.average(true_redshift[:, 0], weights=weights):.3f}")
 
-figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4.4), layout="constrained")
+# Each galaxy's own redshift, with an interval. Only galaxies with a spectrum teach it.
+model = kohonet.KohonenRegressor(random_state=0).fit(galaxies[has_spectrum], redshift[has_spectrum])
+others, truth = galaxies[~has_spectrum], true_redshift[~has_spectrum, 0]
+predicted = model.predict(others)
+lower, upper = model.predict_interval(others, coverage=0.9).T
+miss = np.median(np.abs(predicted - truth) / (1 + truth))
+covered = np.mean((lower <= truth) & (truth <= upper))
+print(f"\nThe other galaxies' median miss is {miss:.3f} of 1 + redshift.")
+print(f"Their 90% intervals hold {covered:.0%} of the true redshifts.")
+
+figure, (left, middle, right) = plt.subplots(1, 3, figsize=(15, 4.4), layout="constrained")
 plot_hits(som, galaxies, left, sample_weight=weights)
-plot_cells(som, means, right, title="Mean redshift (grey: no spectrum)")
+plot_cells(som, means, middle, title="Mean redshift (grey: no spectrum)")
+right.plot(truth, predicted, ".", markersize=1)
+right.axline((0, 0), slope=1, color="grey")
+right.set(xlabel="True redshift", ylabel="Predicted", title="Galaxies without a spectrum")
 figure.savefig("redshifts.png")
 print("Wrote redshifts.png.")

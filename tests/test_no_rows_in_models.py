@@ -21,7 +21,7 @@ from kohonet.training.blending import blended, column_bounds, rows_near
 pytestmark = pytest.mark.filterwarnings("ignore:.*centres")
 
 WIDTH = 7  # which no other axis of these models has
-NEARLY = 0.2  # of the distance from the row to its nearest neighbour
+NEARLY = 0.1  # of the distance from the row to its nearest neighbour
 # Points come nearer by chance behind a learned metric, and among the squares that an export holds.
 EXACTLY = 0.005
 NETWORKS = [name for name in MODELS.values() if "Kohonen" in name and name[0] != "K"]

@@ -26,6 +26,8 @@ def stored_as(tag: str, *keys: str) -> Callable[[Kind], Kind]:
     """
 
     def declare(kind: Any) -> Any:
+        if tag in BY_TAG and BY_TAG[tag].kind.__qualname__ != kind.__qualname__:  # not a reload
+            raise ValueError(f"The tag {tag!r} is taken.")
         names = [field.name for field in fields(kind)]
         BY_TAG[tag] = BY_KIND[kind] = Declaration(kind, tag, dict(zip(keys, names, strict=True)))
         kind.__getstate__ = _fields_alone

@@ -129,14 +129,17 @@ class StagedClassifier(PrototypeClassifier):
 
         is_text = np.append(rows.encoder.is_text, np.ones(len(fill.flagged), bool))
         curves = straighten(batch, is_text, rng)
-        batch = replace(batch, features=curves.forward(batch.features))
-        staged = self._stages(batch, rng)
+        straight = replace(batch, features=curves.forward(batch.features))
+        staged = self._stages(straight, rng)
         descent = self._descent(batch.labelled())
         descent = replace(descent, max_epochs=max(1, descent.max_epochs - self.n_epochs_))
-        layers, prototypes, losses = refine(staged, batch, is_text, descent, rng)
+        metric, prototypes, losses = refine(staged, straight, is_text, descent, rng)
         self.loss_curve_: np.ndarray = np.append(self.loss_curve_, losses)
-        self.prototypes_ = rows.encoder.decode(curves.inverse(prototypes)[:, : rows.n_features])
-        return Chain([fill, curves, *layers])
+        prototypes = curves.inverse(prototypes).astype(np.float32)
+        prototypes = blended(prototypes, batch.features, rng, of_cells=False)
+        self.prototypes_ = rows.encoder.decode(prototypes[:, : rows.n_features])
+        kohonen = Kohonen(metric.forward(curves.forward(prototypes)))
+        return Chain([fill, curves, metric, kohonen, *staged[1:]])
 
     @property
     def n_epochs_(self) -> int:

@@ -15,7 +15,6 @@ from kohonet.layers.joint import pulled
 from kohonet.layers.kohonen import Kohonen
 from kohonet.layers.linear import Linear
 from kohonet.rows.rows import Batch
-from kohonet.training.blending import blended
 from kohonet.training.descent.backprop import Descent
 from kohonet.training.descent.objective import Penalty
 from kohonet.training.maps.starts import leading_subspace
@@ -43,10 +42,10 @@ def refine(
     is_text: np.ndarray,
     descent: Descent,
     rng: np.random.Generator,
-) -> tuple[list[Layer], np.ndarray, np.ndarray]:
-    """From a Kohonen layer, the layers after it and a head, to the same behind a metric.
+) -> tuple[Linear, np.ndarray, np.ndarray]:
+    """Train a Kohonen layer behind a metric, and in place the layers after it and the head.
 
-    Also returns the prototypes as they lie before the metric, and the loss curve. They stay within
+    Return the metric, the prototypes as they lie before it, and the loss curve. They stay within
     the rows' range, and keep their shares of each category (`is_text`), so they still read as rows.
     """
     kohonen, *middle, head = layers
@@ -80,8 +79,8 @@ def refine(
         losses = np.append(losses, train_head(front, head, labelled, steps, rng, penalties))
 
     weights = measured.metric * (damping / unit)
-    prototypes = blended(measured.bounded() * unit, batch.features, rng, of_cells=False)
-    return [Linear(weights), Kohonen(prototypes @ weights), *middle, head], prototypes, losses
+    prototypes = measured.bounded() * unit
+    return Linear(weights), prototypes, losses
 
 
 def _first_metric(rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
