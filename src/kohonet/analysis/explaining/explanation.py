@@ -20,6 +20,7 @@ from kohonet.tables.table import as_tabular
 
 PRINTED_ROWS = 3
 PRINTED_COLUMNS = 5
+TELLING_SHARE = 0.25  # of a neighbourhood; a rarer category does not portray it
 EFFECT_CELLS = 10_000_000  # rows x columns x classes that are held for effects on many classes
 
 
@@ -335,9 +336,9 @@ class Explanation:
         assert self._voters is not None
         name, cell = self.prototypes.columns[column], self.prototypes.iat[neighbourhood, column]
         if self._model.encoder_.kinds[column] == "text":
-            if pd.isna(cell):
-                return f"{shown(name)} = various"
             share = self._voters.commonest(column)[1][neighbourhood]
+            if pd.isna(cell) or share < TELLING_SHARE:
+                return f"{shown(name)} = various"
             return f"{shown(name)} = {shown(cell)}" + f" ({share:.0%})" * bool(share < 0.95)
         means = self._voters.means(column)
         excess = np.abs(means).max() / np.ptp(means) if np.ptp(means) > 0 else 1

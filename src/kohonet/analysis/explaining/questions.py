@@ -103,7 +103,7 @@ def question_of(model: Predictor, target: str | int | None) -> WhichClass | HowM
         if target is not None:
             raise ValueError("Only a regressor has targets to choose from; this is a classifier.")
         return WhichClass(network, typical, output.classes)
-    names = output.names or [None]
+    names = output.names or [getattr(getattr(model, "table_", None), "target", None)]
     if target not in (None, *names, *range(len(names))):
         known = listed(names) if output.names else "just one"
         raise ValueError(f"The model has no target {target!r}; it has {known}.")
