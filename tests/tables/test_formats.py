@@ -1,6 +1,7 @@
 """Each format's own way to say names, gaps, labels and weights is understood."""
 
 import bz2
+import datetime
 import gzip
 import io
 import json
@@ -15,8 +16,9 @@ import pyreadstat
 import pytest
 import scipy.io
 import scipy.sparse
+import xlsxwriter
 
-from kohonet import read_table
+from kohonet import Perceptron, read_table
 from kohonet.files.options import ReadOptions
 from kohonet.files.reading import open_table
 
@@ -253,3 +255,31 @@ REFUSALS = {
 def test_refusal(path, message):
     with pytest.raises(ValueError, match=message):
         read_table(saved(path, REFUSALS[message]))
+
+
+def test_a_workbooks_times_mean_what_they_do_in_text(tmp_path):
+    cells = {
+        "day": (datetime.date(9999, 12, 31), "yyyy-mm-dd", "9999-12-31"),
+        "clock": (datetime.time(13, 50), "hh:mm", "13:50"),
+        "took": (datetime.timedelta(hours=36), "[h]:mm:ss", '"1 day, 12:00:00"'),
+        "code": ("12345678901234567890123", "@", "12345678901234567890123"),
+    }
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        for at, (name, (value, pattern, _)) in enumerate(cells.items()):
+            sheet.write_column(
+                0, at, [name, value, value], book.add_format({"num_format": pattern})
+            )
+    row = ",".join(text for *_, text in cells.values())
+    saved(tmp_path / "t.csv", "\n".join([",".join(cells), row, row]))
+    assert_reads(tmp_path / "t.xlsx", read_table(tmp_path / "t.csv"))
+    assert read_table(tmp_path / "t.xlsx").loc[0, "took"] == 1.5
+
+
+def test_new_rows_are_read_in_the_models_units_and_may_lack_a_log(tmp_path):
+    steps = "".join(f"{100 + step} {step % 7} {80 + step} {step % 2}\n" for step in range(20))
+    model = Perceptron().fit(
+        read_table(saved(tmp_path / "a", las(steps)))[["GR", "DT"]], [0, 1] * 10
+    )
+    new = saved(tmp_path / "b", las("100 500 3\n", unit="us/m").replace("GR.GAPI :\n", ""))
+    assert_reads(new, {"GR": [np.nan], "DT": [152.4]}, like=model)

@@ -59,6 +59,12 @@ def test_a_column_that_a_sparse_file_lacks_is_zero(write):
     assert read_table(write(a="1 1:2\n", b="0 2:3\n"))["feature 2"].tolist() == [0, 3]
 
 
+def test_one_wide_sparse_file_keeps_all_sparse(write):
+    source = open_table(write(a="1 1:2\n", b="0 500000:3\n"), ReadOptions())
+    assert source.cells().to_pydict() == {"label": ["1", "0"], "file": ["a.csv", "b.csv"]}
+    assert dict(source.matrix.todok()) == {(0, 1): 2, (1, 500_000): 3}
+
+
 ROWS = "".join(f"{row}.5,{row % 3}\n" for row in range(60))
 
 

@@ -1,6 +1,7 @@
 """Sizes far above real use, past which a file is refused before it can exhaust the machine."""
 
 MAX_COLUMNS = 100_000
+MAX_SPARSE_COLUMNS = 10_000_000
 MAX_CELL_LENGTH = 100_000  # characters
 MAX_LINE_LENGTH = 20_000_000
 MAX_DENSE_CELLS = 500_000_000  # of a sparse file, once its zeros are written out

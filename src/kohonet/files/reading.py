@@ -24,6 +24,7 @@ from kohonet.files.readers.known_formats import open_file
 from kohonet.files.readers.packed import unpacked
 from kohonet.files.readers.parquet import PARQUET, Parquet
 from kohonet.files.readers.several import Several, distinct_names, naming
+from kohonet.files.scratch import scratch_files
 from kohonet.tables.names import find_column, listed
 
 File = str | os.PathLike[str]
@@ -101,19 +102,16 @@ def read_table(
     2  18.50  51.0  clay  south.csv
     """
     marks = None if missing is None else [str(mark) for mark in np.atleast_1d(missing).tolist()]
-    options = ReadOptions(separator, decimal, encoding, header, skip, sheet, marks, linear=linear)
-    paths, is_many = _paths(path)
+    options = ReadOptions(separator, decimal, encoding, header, skip, sheet, marks)
+    options = replace(options, linear=[linear] if isinstance(linear, str) else linear)
     known = None if like is None else Known.of(like)
-    options = known.reading(options) if known else options
-    source = _open_several(paths, options) if is_many else _open(paths[0], options)
-    cells = source.cells()
-    if known:
-        return NewRows(source, known).read(cells)
-    kinds = stated_kinds(source.used_columns(cells), text, numbers)
-    declared = [field.name for field in cells.schema if pa.types.is_dictionary(field.type)]
-    stated = [name for name, kind in kinds.items() if kind == "text"]
-    texts = {*stated, *(name for name in declared if kinds.get(name, "number") != "number")}
-    return annotated(source.frame(cells, kinds), source, texts)
+    options = replace(known.reading(options) if known else options, sparse=False)
+    paths, is_many = _paths(path)
+    with scratch_files():
+        source = _open_several(paths, options) if is_many else _open(paths[0], options)
+        return (
+            NewRows(source, known).read(source.cells()) if known else _frame(source, text, numbers)
+        )
 
 
 def open_table(path: File | Iterable[File], options: ReadOptions) -> OpenedTable:
@@ -129,6 +127,17 @@ def stated_kinds(
     kinds.update({find_column(str(name), columns): "number" for name in numbers})
     kinds.update({find_column(str(name), columns): "text" for name in text})
     return kinds
+
+
+def _frame(source: OpenedTable, text: Sequence[str], numbers: Sequence[str]) -> pd.DataFrame:
+    cells = source.cells()
+    kinds = stated_kinds(source.used_columns(cells), text, numbers)
+    texts = [
+        name
+        for name, kind in kinds.items()
+        if kind == "text" or (kind is None and pa.types.is_dictionary(cells[name].type))
+    ]
+    return annotated(source.frame(cells, kinds), source, texts)
 
 
 def _paths(given: File | Iterable[File]) -> tuple[list[Path], bool]:
@@ -152,6 +161,8 @@ def _open_several(paths: Sequence[Path], options: ReadOptions) -> OpenedTable:
         with naming(name):
             parts[name] = _open(path, options)
         options = replace(options, units={**parts[name].units, **options.units})
+    if options.sparse is None and len({part.matrix is None for part in parts.values()}) > 1:
+        return _open_several(paths, replace(options, sparse=True))  # one wide file widens all
     return Several(parts, sum(path.stat().st_size for path in paths if path.is_file()), options)
 
 

@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from kohonet.files.guessing.text import is_scratch
 from kohonet.files.limits import LARGE_CELLS
 from kohonet.files.opened import OpenedTable
 from kohonet.files.options import ReadOptions
 from kohonet.files.readers.units import remark_on_units
+from kohonet.files.scratch import is_scratch
 from kohonet.progress import remark
 from kohonet.tables import names
 from kohonet.tables.stream import FRAME_CELLS

@@ -37,7 +37,9 @@ def open_json(file: TextFile, options: ReadOptions) -> Loaded:
         check_shape(len(places), len(columns), MAX_DENSE_CELLS)
         batches.append(pa.Table.from_pylist(rows, pa.schema((n, pa.string()) for n in columns)))
     table = pa.concat_tables(batches, promote_options="default")
-    return Loaded(table.rename_columns(names.from_header(columns)), places=places)
+    source = Loaded(table.rename_columns(names.from_header(columns)), places=places)
+    source.may_lack_columns = True
+    return source
 
 
 def _records(file: TextFile) -> Iterator[tuple[int, dict[str, Any]]]:

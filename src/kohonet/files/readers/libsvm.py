@@ -6,10 +6,11 @@ import re
 import pyarrow as pa
 
 from kohonet.files.guessing.text import TextFile
-from kohonet.files.limits import MAX_DENSE_CELLS, check_shape
+from kohonet.files.limits import MAX_DENSE_CELLS, MAX_SPARSE_COLUMNS, check_shape
 from kohonet.files.opened import Loaded
 from kohonet.files.options import ReadOptions
 
+MOST_NAMED = 2000  # features that become columns; a wider file stays a sparse matrix
 _ROW = re.compile(r"[-+.\de]+(\s+(qid|\d+):[-+.\deE]+)*")
 
 
@@ -27,10 +28,20 @@ def open_libsvm(file: TextFile, options: ReadOptions) -> Loaded:
         matrix, _ = load_svmlight_file(io.BytesIO("\n".join(rows).encode()), zero_based=True)
     except (ValueError, OverflowError) as error:
         raise ValueError(f"The libsvm file cannot be read: {error}") from None
-    check_shape(len(rows), matrix.shape[1], MAX_DENSE_CELLS)
-    first = 0 if 0 in matrix.indices else 1
-    dense = matrix.toarray(order="F")
-    columns = {f"feature {at}": dense[:, at] for at in range(first, dense.shape[1])}
-    source = Loaded(pa.table(columns | {"label": [row.split(None, 1)[0] for row in rows]}))
+    labels = {"label": [row.split(None, 1)[0] for row in rows]}
+    n_rows, width = matrix.shape
+    is_wide = width > MOST_NAMED or n_rows * width > MAX_DENSE_CELLS
+    if is_wide if options.sparse is None else options.sparse:
+        if width > MAX_SPARSE_COLUMNS:
+            raise ValueError(
+                f"The table has {width:,} columns; the limit is {MAX_SPARSE_COLUMNS:,}."
+            )
+        source = Loaded(pa.table(labels))
+        source.matrix = matrix
+    else:
+        check_shape(n_rows, width, MAX_DENSE_CELLS)
+        dense, first = matrix.toarray(order="F"), 0 if 0 in matrix.indices else 1
+        features = {f"feature {at}": dense[:, at] for at in range(first, width)}
+        source = Loaded(pa.table(features | labels))
     source.is_sparse, source.label = True, "label"
     return source

@@ -10,9 +10,10 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from kohonet.files.guessing.text import first_bytes, scratch_file
+from kohonet.files.guessing.text import first_bytes
 from kohonet.files.limits import check_unpacked
 from kohonet.files.readers.folders import holds_rows
+from kohonet.files.scratch import scratch_file
 from kohonet.tables.names import listed
 
 _STREAMS: dict[bytes, Callable[[Path], Any]] = {

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -38,7 +39,11 @@ class Several(OpenedTable):
         self.group = self.columns[-1]
         self.has_header = opened[0].has_header
         self.is_sparse = all(part.is_sparse for part in opened)
-        self.is_large = n_bytes > LARGE_BYTES or any(part.is_large for part in opened)
+        self.may_lack_columns = all(part.may_lack_columns for part in opened)
+        if any(part.matrix is not None for part in opened):
+            self.matrix = _stacked([part.matrix for part in opened])
+        else:
+            self.is_large = n_bytes > LARGE_BYTES or any(part.is_large for part in opened)
         self.n_blocks = max(n_bytes * 6 // LARGE_BYTES + 1, *(part.n_blocks for part in opened))
         if all(part.n_rows for part in opened):
             self.n_rows = sum(part.n_rows or 0 for part in opened)
@@ -200,6 +205,17 @@ def _schema(name: str, part: OpenedTable) -> pa.Schema:
         return pa.schema([(column, pa.string()) for column in part.columns])
     with naming(name):
         return next(part.blocks()).schema
+
+
+def _stacked(matrices: Sequence[Any]) -> Any:
+    from scipy.sparse import vstack
+
+    if any(matrix is None for matrix in matrices):
+        raise ValueError("A wide libsvm file can be joined only with other libsvm files.")
+    width = max(matrix.shape[1] for matrix in matrices)
+    for matrix in matrices:
+        matrix.resize(matrix.shape[0], width)
+    return vstack(matrices, "csr")
 
 
 def _common_type(types: set[pa.DataType]) -> pa.DataType:

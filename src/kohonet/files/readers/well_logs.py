@@ -51,7 +51,7 @@ def open_las(file: TextFile, options: ReadOptions) -> Loaded:
     remark_on_units(units, options.units)
 
     source = Loaded(pa.table(curves), places=list(rows))
-    source.units, source.order = units, columns[0]
+    source.units, source.order, source.may_lack_columns = units, columns[0], True
     positions = [columns[0], *filter(_POSITION.match, columns)]
     source.left_out = dict.fromkeys(positions, "a depth or position")
     return source

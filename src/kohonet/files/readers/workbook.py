@@ -14,11 +14,11 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from kohonet.files.guessing.header import HEAD_ROWS, find_layout
 from kohonet.files.guessing.text import first_bytes
 from kohonet.files.limits import MAX_SHEET_CELLS, check_shape, check_unpacked
-from kohonet.files.opened import Loaded, remark_on_gaps, table_of_text, without_total
+from kohonet.files.opened import Loaded
 from kohonet.files.options import ReadOptions
+from kohonet.files.readers.grid import laid_out
 from kohonet.progress import remark
 from kohonet.tables import names
 
@@ -37,23 +37,7 @@ def open_workbook(path: Path, options: ReadOptions) -> Loaded:
             f"The file is a damaged or locked workbook, or another kind of document ({error})."
         ) from None
 
-    first = (sheet.start or (0, 0))[0] + 1
-    numbered = {
-        number: row
-        for number, row in enumerate(values, first)
-        if number > (options.skip or 0) and any(str(value).strip() for value in row)
-    }
-    rows = list(numbered.values())
-    # Numbers stored as text have a decimal mark of their own, which stored numbers must share.
-    layout = find_layout([[_text(value) for value in row] for row in rows[:HEAD_ROWS]], options)
-    point = layout.decimal or "."
-    body = ([_text(value, point) for value in row] for row in rows[layout.first_row :])
-    table = without_total(table_of_text(body, layout.columns), point)
-    places = list(numbered)[layout.first_row :][: len(table)]
-    remark_on_gaps(places[-1] - places[0] + 1 - len(places) if places else 0)
-    source = Loaded(table, layout.has_header, places)
-    source.decimal = layout.decimal
-    return source
+    return laid_out(dict(enumerate(values, (sheet.start or (0, 0))[0] + 1)), options)
 
 
 def _sheet_name(book: CalamineWorkbook, wanted: str | None) -> str:
@@ -84,19 +68,16 @@ def _sheet_name(book: CalamineWorkbook, wanted: str | None) -> str:
 
 def _values(sheet: CalamineSheet) -> list[list[Any]]:
     """A cell that is merged down a column belongs to each of its rows."""
-    values = sheet.to_python()
+    values = [
+        [cell.isoformat() if isinstance(cell, datetime.date) else cell for cell in row]
+        for row in sheet.to_python()
+    ]
     top, left = sheet.start or (0, 0)
     for (first, column), (last, last_column) in sheet.merged_cell_ranges or ():
         if column == last_column and first >= top and 0 <= column - left < sheet.width:
             for row in values[first - top : last - top + 1]:
                 row[column - left] = values[first - top][column - left]
     return values
-
-
-def _text(value: object, point: str = ".") -> str:
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0").replace(".", point)
-    return value.isoformat() if isinstance(value, datetime.date) else str(value)
 
 
 def _check_size(path: Path) -> None:
