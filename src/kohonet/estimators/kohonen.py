@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kohonet.estimators.base import PrototypeClassifier
+from kohonet.estimators.classifier import PrototypeClassifier
 from kohonet.estimators.settings import AUTO, NEURONS
 from kohonet.layers.base import Chain
 from kohonet.rows.rows import Rows
@@ -20,6 +20,8 @@ class KohonenClassifier(PrototypeClassifier):
         The most prototypes. "auto" goes by the table's length and width.
     class_weight : None, "balanced" or dict, default=None
         What each class's rows weigh.
+    transforms : dict or str, optional
+        Functions for some columns, by name or pattern, as in {"CD*": "arcsinh:5"}.
     random_state : int, NumPy generator or None, default=None
         One seed gives one result on any number of threads.
     n_jobs : int or None, default=None
@@ -53,12 +55,14 @@ class KohonenClassifier(PrototypeClassifier):
         n_prototypes: int | str = "auto",
         *,
         class_weight: Any = None,
+        transforms: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         self.n_prototypes = n_prototypes
         self.class_weight = class_weight
+        self.transforms = transforms
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose

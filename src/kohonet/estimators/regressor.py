@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from kohonet.estimators.base import Predictor, Prototypes
+from kohonet.estimators.predictor import Predictor, Prototypes
 from kohonet.estimators.settings import AUTO, NEURONS
 from kohonet.layers.base import Beside, Chain, Layer
 from kohonet.layers.outputs import Quantity, Values, interval_levels
@@ -25,6 +25,8 @@ class KohonenRegressor(RegressorMixin, Prototypes, Predictor):
     ----------
     n_prototypes : int or "auto", default="auto"
         The most prototypes for each target. "auto" goes by the table's length and width.
+    transforms : dict or str, optional
+        Functions for some columns, by name or pattern, as in {"CD*": "arcsinh:5"}.
     random_state : int, NumPy generator or None, default=None
         One seed gives one result on any number of threads.
     n_jobs : int or None, default=None
@@ -36,6 +38,8 @@ class KohonenRegressor(RegressorMixin, Prototypes, Predictor):
     ----------
     prototypes_ : ndarray of shape (prototypes, features)
         In the table's units. Several targets' prototypes follow one another.
+    prototype_counts_ : list of int
+        How many of them are each target's.
     prototype_values_ : ndarray of shape (prototypes,) or (prototypes, targets)
         What the network predicts at each prototype.
 
@@ -51,7 +55,7 @@ class KohonenRegressor(RegressorMixin, Prototypes, Predictor):
     15
     """
 
-    _state: ClassVar = {"output": "output_"}
+    _state: ClassVar = {"output": "output_", "prototype_counts": "prototype_counts_"}
     _rules: ClassVar = {"n_prototypes": AUTO | NEURONS}
     takes_any_size = True
     _codes_categories = True
@@ -62,11 +66,13 @@ class KohonenRegressor(RegressorMixin, Prototypes, Predictor):
         self,
         n_prototypes: int | str = "auto",
         *,
+        transforms: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         self.n_prototypes = n_prototypes
+        self.transforms = transforms
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -109,6 +115,7 @@ class KohonenRegressor(RegressorMixin, Prototypes, Predictor):
             self.network_ = Chain([Beside(networks)]) if len(each) > 1 else fitted.network
             self.output_ = Values(quantities, rows.summary.value_names)
             self.prototypes_ = rows.encoder.decode(np.concatenate(prototypes))
+            self.prototype_counts_ = [len(own) for own in prototypes]
             self.novelty_ = fit_novelty(rows, rng)
         return self
 

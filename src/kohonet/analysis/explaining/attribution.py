@@ -5,6 +5,7 @@ import numpy as np
 from kohonet.analysis.explaining.rescale_rule import mean_exp, secant
 from kohonet.layers.base import Chain, Layer, Sum
 from kohonet.layers.dense import Dense
+from kohonet.layers.effects import CategoryEffects
 from kohonet.layers.fuzzy import FuzzySets
 from kohonet.layers.linear import Linear
 from kohonet.layers.scaling import BrokenLines, Fill
@@ -73,6 +74,6 @@ def sources_of(layer: Layer, n_inputs: int) -> np.ndarray | None:
             return np.arange(n_inputs)
         case Fill():
             return np.append(np.arange(n_inputs), layer.flagged)
-        case FuzzySets():
+        case FuzzySets() | CategoryEffects():
             return layer.sources
     return None

@@ -15,6 +15,7 @@ from kohonet.layers.activation import Activation, GroupMean
 from kohonet.layers.base import Chain, Layer, Sum
 from kohonet.layers.dense import Dense, Relu
 from kohonet.layers.fuzzy import Membership
+from kohonet.layers.grids import Grids
 from kohonet.layers.kohonen import Kohonen
 from kohonet.layers.linear import Linear
 from kohonet.layers.radial import Radial
@@ -108,6 +109,11 @@ def _radial(layer: Radial, start: np.ndarray, end: np.ndarray, slope: np.ndarray
         pulls *= layer.activations(end)
         by_place = 2 * pulls @ prototypes - pulls.sum(axis=1, keepdims=True) * (before + after)
     return by_place * layer.metric if layer.metric.ndim == 1 else by_place @ layer.metric.T
+
+
+@secant.register
+def _grids(layer: Grids, start: np.ndarray, end: np.ndarray, slope: np.ndarray) -> np.ndarray:
+    return _ratio(layer.shares(start, end, slope), end - start)
 
 
 def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:

@@ -11,7 +11,9 @@ from kohonet.kernels.cmeans import NEAREST
 from kohonet.layers.activation import Activation, GroupMean
 from kohonet.layers.base import Beside, Chain, Layer, Sum
 from kohonet.layers.dense import Dense, Relu
+from kohonet.layers.effects import CategoryEffects
 from kohonet.layers.fuzzy import FuzzySets, Membership
+from kohonet.layers.grids import Grids
 from kohonet.layers.kohonen import TINY, Kohonen
 from kohonet.layers.linear import Linear
 from kohonet.layers.radial import Radial
@@ -94,6 +96,35 @@ def _radial(layer: Radial, inputs: Tensor) -> Tensor:
     else:
         activations = (_squared_distances(prototypes, rows) + 1).op("Reciprocal")
     return activations @ _single(layer.weights.T)
+
+
+@forward.register
+def _category_effects(layer: CategoryEffects, inputs: Tensor) -> Tensor:
+    (n_inputs, n_summed), n_found = layer.weights.shape, layer.table.shape[1]
+    parts, places = [inputs], np.arange(n_inputs)
+    if len(layer.coded):
+        lines = inputs.take(layer.coded).to(np.int64) + layer.offsets.astype(np.int64)
+        parts.append(inputs.graph.op("Gather", layer.table, lines).op("Flatten"))
+        found = n_inputs + np.arange(len(layer.coded) * n_found).reshape(-1, n_found)
+        places[layer.coded] = found[:, 0]
+        places = np.append(places, found[:, 1:])
+    outputs = inputs.graph.op("Concat", *parts, axis=1).take(places)
+    return outputs.op("Concat", inputs @ layer.weights, axis=1) if n_summed else outputs
+
+
+@forward.register
+def _grids(layer: Grids, inputs: Tensor) -> Tensor:
+    n_grids, n_outputs, n_cells = layer.values.shape
+    bits = _single(1 << np.arange(layer.cuts.shape[1]))
+    values = layer.values.transpose(0, 2, 1).reshape(-1, n_outputs)
+
+    def summed(row: Tensor) -> Tensor:
+        exceeds = row.op("Gather", layer.features).op("Greater", layer.cuts).to(np.float32)
+        cells = (exceeds @ bits).to(np.int64) + np.arange(n_grids, dtype=np.int64) * n_cells
+        found = row.graph.op("Gather", values, cells)
+        return found.op("ReduceSum", np.array([0], np.int64), keepdims=0)
+
+    return inputs.graph.row_by_row(summed, inputs)
 
 
 @forward.register

@@ -1,4 +1,4 @@
-"""The two ways in which `KohonenClassifier` measures distance.
+"""The ways in which the default network measures a row's distance from a prototype.
 
 The Manhattan branch sees ranks, with a weight a feature: like a forest, it favours boundaries
 along the columns. The Euclidean branch sees standardised values through a full matrix: it finds
@@ -7,49 +7,70 @@ smooth and oblique ones. They err on different rows, so their sum beats both.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from kohonet.layers.grids import Grids
 from kohonet.layers.radial import Radial
 from kohonet.layers.scaling import BrokenLines
 from kohonet.training.radial.examples import Examples
-from kohonet.training.radial.warps import fit_warps
+from kohonet.training.radial.warps import fit_scales, fit_warp
 
-MANHATTAN_WIDTH = 0.7  # of an activation, in mean distances between rows; the Euclidean has 1
 CROWD = 400  # with more prototypes than this, each can be narrower
 WIDEST_MATRIX = 512  # features; beyond this the Euclidean branch also has a weight a feature
 WHITENING_ROWS = 5000
 
 
+class Distance(NamedTuple):
+    """What sets a branch apart. Another line in `DISTANCES` gives the network another branch."""
+
+    order: int  # of the norm: 1 or 2
+    width: float  # of an activation, in mean distances between rows
+    rank_share: float  # how far its warp takes a column's values toward their ranks
+    cut_share: float  # and toward a count of the grids' cuts
+    is_oblique: bool  # whether its metric is a matrix, or a weight a feature
+    power: float  # of a direction's relevance, by which the metric stretches it
+
+
+DISTANCES = (Distance(1, 0.7, 0.5, 0.5, False, 0.35), Distance(2, 1.0, 0, 0, True, 0.25))
+
+
 @dataclass
 class Branch:
+    distance: Distance
     warp: BrokenLines
-    manhattan: bool
     examples: Examples  # warped
     basis: np.ndarray  # the metric before any relevance is learned
     metric: np.ndarray
+    width: float = 1.0  # times the distance's own
 
     def layer(self, prototypes: np.ndarray) -> Radial:
         """A layer on warped prototypes, still without weights."""
-        layer = Radial(prototypes, self.metric, np.empty((0, len(prototypes))), self.manhattan)
+        order, weights = self.distance.order, np.empty((0, len(prototypes)))
+        layer = Radial(prototypes, self.metric, weights, manhattan=order == 1)
         placed = layer.place(self.examples.features[:1000])
         steps = np.concatenate([placed - np.roll(placed, shift, axis=0) for shift in (1, 2, 3)])
-        apart = np.linalg.norm(steps, ord=1 if self.manhattan else 2, axis=1).mean()
-        width = apart * (MANHATTAN_WIDTH if self.manhattan else 1)
+        width = np.linalg.norm(steps, ord=order, axis=1).mean() * self.distance.width * self.width
         width /= max(len(prototypes) / CROWD, 1) ** 0.3
         return replace(layer, metric=self.metric / np.float32(width or 1))
 
 
-def start_branches(examples: Examples, unlabelled: np.ndarray) -> list[Branch]:
-    """The Manhattan branch, then the Euclidean. Unlabelled rows help to place the ranks."""
-    branches = []
-    warps = fit_warps(np.concatenate([examples.features, unlabelled]))
-    for warp, manhattan in zip(warps, (True, False), strict=True):
+def start_branches(
+    examples: Examples, unlabelled: np.ndarray, is_share: np.ndarray, grids: list[Grids]
+) -> list[Branch]:
+    """A branch for each distance. Unlabelled rows help to place the ranks.
+
+    `is_share` tells the features that stand for a category or an empty cell, which no warp bends.
+    """
+    branches, scales = [], fit_scales(np.concatenate([examples.features, unlabelled]), is_share)
+    for distance in DISTANCES:
+        warp = fit_warp(scales, distance.rank_share, distance.cut_share, grids)
         warped = replace(examples, features=warp.forward(examples.features))
         n_rows, width = warped.features.shape
-        full = not manhattan and width <= min(WIDEST_MATRIX, n_rows)
+        full = distance.is_oblique and width <= min(WIDEST_MATRIX, n_rows)
         basis = _whitening(warped[:WHITENING_ROWS]) if full else np.ones(width, np.float32)
-        branches.append(Branch(warp, manhattan, warped, basis, basis))
+        branches.append(Branch(distance, warp, warped, basis, basis))
     return branches
 
 

@@ -4,20 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import softmax
 
 from kohonet.layers.dense import Dense
+from kohonet.layers.outputs import cross_entropy, softmax
 from kohonet.training.radial.examples import Examples
 
 FEW_SCORES, MANY_SCORES = 50_000, 1_000_000  # enough for one parameter, and for a matrix
 USUAL_SHARPNESS = 4.0
-LEAST_SHARPNESS = 1.0  # on a tiny table a held-out row can seem to argue against its own class
+LEAST_SHARPNESS = 0.7  # on a tiny table a held-out row can seem to argue against its own class
 MOST_MIXED_CLASSES = 100  # beyond this, a class's score does not inform the others
-MIXING_SPREAD = 1.5  # the prior deviation of a mixing weight; a bias has 1
-UNEVENNESS_COST = 60  # in nats, for a squared step from an even blend
+MIXING_SPREAD = 0.15  # the prior deviation of a mixing weight, in sharpnesses; a bias has 1
 
 
-class _Evidence(NamedTuple):
+class Evidence(NamedTuple):
     """Arrays are (classes, rows): NumPy reduces far faster down a short axis than along one."""
 
     scores: np.ndarray
@@ -25,11 +24,13 @@ class _Evidence(NamedTuple):
     weights: np.ndarray
 
     @classmethod
-    def of(cls, scores: np.ndarray, examples: Examples, most_scores: int) -> "_Evidence":
+    def of(cls, scores: np.ndarray, examples: Examples, most_scores: int) -> "Evidence":
         """Targets are softened by one row's worth, since perfect scores prove no certainty."""
         first = slice(min(len(scores), max(2000, most_scores // scores.shape[1])))
         scores = np.ascontiguousarray(scores[first].T, np.float32)
         targets, (n_classes, n_rows) = examples.targets[first].T.copy(), scores.shape
+        if examples.are_numbers:
+            return cls(scores, targets, examples.weights[first])
         # A class's only group is bound to be missed when held out, which says nothing of the rest.
         labels, groups = targets.argmax(axis=0), examples.groups[first]
         one_group = np.zeros(n_classes, groups.dtype)
@@ -42,12 +43,12 @@ class _Evidence(NamedTuple):
 def fit_sharpness(scores: np.ndarray, examples: Examples) -> tuple[float, float]:
     """The factor on the scores that gives the least cross-entropy, and that least value."""
     if examples.are_numbers:
-        examples = examples[: len(scores)]
         squares = np.average((scores - examples.targets)[:, 0] ** 2, weights=examples.weights)
         return 1.0, float(np.log(squares + 1e-12) / 2)  # of a normal miss of the likeliest spread
-    scores, targets, weights = _Evidence.of(scores, examples, FEW_SCORES)
+    scores, targets, weights = Evidence.of(scores, examples, FEW_SCORES)
     scores = scores - scores.max(axis=0)
-    aim, sharpness = (scores * targets).sum(axis=0) @ weights, USUAL_SHARPNESS
+    aim = (scores * targets).sum(axis=0) @ weights
+    sharpness = USUAL_SHARPNESS if scores.min() > -3 else 1.0  # shares, or already log-odds
     for _ in range(12):  # Newton's method
         chances = np.exp(np.maximum(sharpness * scores, -60))
         totals = chances.sum(axis=0)
@@ -63,17 +64,6 @@ def fit_sharpness(scores: np.ndarray, examples: Examples) -> tuple[float, float]
     return sharpness, float(loss / (weights.sum() or 1))
 
 
-def fit_shares(first: np.ndarray, second: np.ndarray, examples: Examples) -> np.ndarray:
-    """How to blend two sets of scores: evenly, unless the rows clearly favour one."""
-
-    def cost(share: float) -> float:
-        loss = fit_sharpness(share * first + (1 - share) * second, examples)[1]
-        return loss * len(first) + UNEVENNESS_COST * (share - 0.5) ** 2
-
-    share = min((0.5, 0.3, 0.7, 0.1, 0.9), key=cost)
-    return np.array([share, 1 - share], np.float32)
-
-
 def fit_calibration(scores: np.ndarray, examples: Examples) -> Dense:
     """A sharpness, and as much of a bias and of a mixing of the scores as the rows support.
 
@@ -82,9 +72,9 @@ def fit_calibration(scores: np.ndarray, examples: Examples) -> Dense:
     if examples.are_numbers:
         return Dense(np.ones((1, 1), np.float32), np.zeros(1, np.float32))
     sharpness, n_classes = fit_sharpness(scores, examples)[0], scores.shape[1]
-    scores, targets, weights = _Evidence.of(scores, examples, MANY_SCORES)
+    scores, targets, weights = Evidence.of(scores, examples, MANY_SCORES)
     n_mixed = n_classes if n_classes <= MOST_MIXED_CLASSES else 0
-    spread = min(MIXING_SPREAD, sharpness / 3)
+    spread = MIXING_SPREAD * sharpness
 
     def layer(values: np.ndarray) -> Dense:
         change, bias, mixing = np.split(values.astype(np.float32), [1, 1 + n_classes])
@@ -95,11 +85,8 @@ def fit_calibration(scores: np.ndarray, examples: Examples) -> Dense:
     def loss_and_gradient(values: np.ndarray) -> tuple[float, np.ndarray]:
         dense = layer(values)
         logits = dense.weights.T @ scores + dense.bias[:, None]
-        logits -= logits.max(axis=0)
-        chances = np.exp(np.maximum(logits, -60))
-        totals = chances.sum(axis=0)
-        losses = np.log(totals) - (logits * targets).sum(axis=0)
-        slope = (chances / totals - targets) * weights
+        losses, slope = cross_entropy(logits, targets, axis=0)
+        slope *= weights
         by_change = np.vdot(scores, slope) * sharpness * np.exp(values[:1])
         by_mixing = spread * (scores[:n_mixed] @ slope[:n_mixed].T).ravel()
         gradient = np.concatenate([by_change, slope.sum(axis=1), by_mixing])

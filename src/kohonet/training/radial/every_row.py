@@ -9,7 +9,8 @@ from functools import partial
 
 import numpy as np
 
-from kohonet.layers.base import Chain, Layer
+from kohonet.layers.base import Layer
+from kohonet.layers.scaling import BrokenLines
 from kohonet.rows.rows import Batch, Rows
 from kohonet.rows.targets import Target
 from kohonet.training.radial.branches import Branch
@@ -19,10 +20,10 @@ N_STEPS = 2  # each cuts what is left to gain by about prototypes / sampled rows
 
 
 def learn_from_every_row(
-    rows: Rows, fill: Layer, branches: list[Branch], fits: list[Fitted]
+    rows: Rows, front: Layer, branches: list[Branch], fits: list[Fitted]
 ) -> list[Fitted]:
     """The branches' heads share the passes."""
-    fronts = [Chain([fill, branch.warp]) for branch in branches]
+    warps = [branch.warp for branch in branches]
     heads, _, problems = zip(*fits, strict=True)
     n_labelled, mean_weight = rows.target.counts.sum(), rows.target.mean_weight
     centres = np.array([problem.centre for problem in problems], float)[:, :, None]
@@ -36,7 +37,9 @@ def learn_from_every_row(
 
     def gradient(solutions: np.ndarray, labelled: bool) -> np.ndarray:
         """Of half the penalised squared error; with targets of zero, the Hessian's product."""
-        statistic = partial(_block_gradients, fronts, as_heads(solutions), rows.target, labelled)
+        statistic = partial(
+            _block_gradients, front, warps, as_heads(solutions), rows.target, labelled
+        )
         sums = rows.sum(statistic, heads[0].layer.n_weights / 8)
         sums = sums / mean_weight
         sums[:, :-1] -= centres * sums[:, -1:]
@@ -58,9 +61,11 @@ def learn_from_every_row(
 
 def _with_held_out(head: Head, sampled: Fitted, branch: Branch, growth: float) -> Fitted:
     """What a row's own label adds to its scores is known for the sample, and thins as rows grow."""
-    features = branch.examples.features[: len(sampled.held_out)]
-    own_part = sampled.head.scores(features) - sampled.held_out
-    return Fitted(head, head.scores(features) - own_part / growth, None)
+    held, held_out = np.any(branch.examples.held_folds(), axis=0), sampled.held_out.copy()
+    features = branch.examples.features[held]
+    own_part = sampled.head.scores(features) - held_out[held]
+    held_out[held] = head.scores(features) - own_part / growth
+    return Fitted(head, held_out, None)
 
 
 def _dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -69,13 +74,19 @@ def _dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def _block_gradients(
-    fronts: list[Chain], heads: list[Head], target: Target, labelled: bool, block: Batch
+    front: Layer,
+    warps: list[BrokenLines],
+    heads: list[Head],
+    target: Target,
+    labelled: bool,
+    block: Batch,
 ) -> np.ndarray:
     """(heads, prototypes + 1, classes): the weighted misses, summed by activation and plainly."""
     block = block.labelled()
     targets = labelled * target.matrix(block.labels, block.values)
+    features = front.forward(block.features)
     gradients = [
-        layer.squared_error_gradient(front.forward(block.features), bias - targets, block.weights).T
-        for front, (layer, bias) in zip(fronts, heads, strict=True)
+        layer.squared_error_gradient(warp.forward(features), bias - targets, block.weights).T
+        for warp, (layer, bias) in zip(warps, heads, strict=True)
     ]
     return np.array(gradients)

@@ -1,4 +1,4 @@
-"""Labelled rows as the ridge heads want them: class shares for targets, and copies merged."""
+"""Rows with a target as the default network learns from them: copies merged, and folds dealt."""
 
 from dataclasses import dataclass
 
@@ -6,10 +6,14 @@ import numpy as np
 import pandas as pd
 
 from kohonet.rows.rows import Batch
+from kohonet.rows.splits import deal_folds
 from kohonet.rows.targets import Target
 
 CHANCE_OF_A_TWIN = 0.05  # above this, equal rows are taken for separate observations
 FEW_KINDS, OFTEN = 32, 4  # so are those of a table with so few kinds of row, each seen so often
+N_FOLDS = 5
+ENOUGH_HELD_OUT = 16_000  # rows; a larger sample holds out only some of its folds, at least two
+FEWEST_CALIBRATING = 20  # groups; fewer would calibrate worse than the rows that choose do
 
 
 @dataclass
@@ -17,33 +21,55 @@ class Examples:
     """In random order, so that the first rows are a fair sample. Indexing gives some of them."""
 
     features: np.ndarray  # no cell is empty
-    targets: np.ndarray  # (rows, classes) shares that sum to 1
+    targets: np.ndarray  # (rows, outputs): classes' shares that sum to 1, or one number
     weights: np.ndarray  # with mean 1
-    groups: np.ndarray  # rows of one number are held out together
+    groups: np.ndarray  # rows of one number are held out together; alone, a row is a group
+    folds: np.ndarray
+    chooses: np.ndarray  # whether the row's held-out score has a say in the settings
+    calibrates: np.ndarray  # whether it is kept for the intervals, and so has a say in nothing
 
     @classmethod
-    def of(cls, batch: Batch, target: Target) -> "Examples":
-        """From labelled rows without gaps. Copies become one row, or they would vouch for it."""
-        kinds = _kinds(batch.features)
+    def of(cls, batch: Batch, target: Target, rng: np.random.Generator) -> "Examples":
+        """From rows without gaps. Copies become one row, or they would vouch for it."""
+        kinds, matrix = _kinds(batch.features), target.matrix(batch.labels, batch.values)
+        if target.is_number:  # a merged row would hide how far its targets lie apart
+            twins, kinds = kinds, number_rows(np.column_stack([kinds, matrix]))
         firsts = np.unique(kinds, return_index=True)[1]
-        matrix, shares = (
-            target.matrix(batch.labels, batch.values),
-            batch.weights / batch.weights.max(),
-        )
+        shares = batch.weights / batch.weights.max()
         masses = np.zeros((len(firsts), matrix.shape[1]), np.float32)
         np.add.at(masses, kinds, matrix * shares[:, None])
         weights = np.maximum(np.bincount(kinds, shares), 1e-30).astype(np.float32)
-        groups = np.arange(len(firsts))
+        groups = twins[firsts] if target.is_number else np.arange(len(firsts))
         if batch.groups is not None and np.ptp(batch.groups[firsts]) > 0:
             groups = pd.factorize(batch.groups[firsts])[0]
         targets = masses / weights[:, None]
-        return cls(batch.features[firsts], targets, weights / weights.mean(), groups)
+        return cls.dealt(batch.features[firsts], targets, weights / weights.mean(), groups, rng)
+
+    @classmethod
+    def dealt(
+        cls,
+        features: np.ndarray,
+        targets: np.ndarray,
+        weights: np.ndarray,
+        groups: np.ndarray,
+        rng: np.random.Generator,
+    ) -> "Examples":
+        folds = deal_folds(targets.argmax(axis=1), groups, N_FOLDS, rng)
+        is_held = folds < max(2, round(N_FOLDS * ENOUGH_HELD_OUT / len(folds)))
+        has_spare = targets.shape[1] == 1 and groups.max() >= N_FOLDS * FEWEST_CALIBRATING
+        calibrates = (folds == 0) & has_spare
+        return cls(features, targets, weights, groups, folds, is_held & ~calibrates, calibrates)
 
     def __len__(self) -> int:
         return len(self.features)
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Examples":
         return Examples(*[field[rows] for field in vars(self).values()])
+
+    def held_folds(self) -> list[np.ndarray]:
+        """Which rows are in each fold that gets held-out scores; none where all are in one."""
+        numbers = np.unique(self.folds[self.chooses | self.calibrates])
+        return [held for number in numbers if not (held := self.folds == number).all()]
 
     @property
     def are_numbers(self) -> bool:

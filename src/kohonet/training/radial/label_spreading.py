@@ -1,10 +1,11 @@
 """Let a few labels spread to the unlabelled rows, along chains of near neighbours."""
 
 import numpy as np
-from scipy.special import softmax
 
+from kohonet.layers.outputs import softmax
+from kohonet.training.radial.blending import fit_shares
 from kohonet.training.radial.branches import Branch, start_branches
-from kohonet.training.radial.calibration import clearly_less, fit_calibration, fit_shares, misses
+from kohonet.training.radial.calibration import clearly_less, fit_calibration, misses
 from kohonet.training.radial.examples import Examples
 from kohonet.training.radial.metric_learning import learn_metrics
 from kohonet.training.radial.ridge import cholesky, fit_on_own_rows, regress, solve_factored
@@ -16,18 +17,20 @@ LEAK = 0.01  # the share of a label that each step loses
 CLEAR_GAIN = 1.0  # standard errors
 
 
-def spread_labels(examples: Examples, unlabelled: np.ndarray, rng: np.random.Generator) -> Examples:
+def spread_labels(
+    examples: Examples, unlabelled: np.ndarray, is_share: np.ndarray, rng: np.random.Generator
+) -> Examples:
     """Add unlabelled rows with likely targets, if that predicts held-out labels clearly better."""
     if not 2 < len(examples) <= min(MOST_LABELS, len(unlabelled)):
         return examples
     unlabelled = unlabelled[: MOST_NODES - len(examples)]
     nodes = np.concatenate([examples.features, unlabelled])
-    branches = learn_metrics(start_branches(examples, unlabelled), rng)[0]
+    branches = learn_metrics(start_branches(examples, unlabelled, is_share, []), rng)[0]
     direct = np.mean([_direct_scores(branch, unlabelled) for branch in branches], axis=0)
     linked = _linked_scores(_neighbour_links(branches, nodes), examples)
 
     known = len(examples)  # the scores of these first nodes are held out
-    shares = fit_shares(direct[:known], linked[:known], examples)
+    shares = fit_shares([direct[:known], linked[:known]], examples)
     blend = shares[0] * direct + shares[1] * linked
     losses = [misses(scores[:known], examples) ** 2 for scores in (blend, direct)]
     if not clearly_less(losses[0], losses[1], CLEAR_GAIN):
@@ -35,7 +38,8 @@ def spread_labels(examples: Examples, unlabelled: np.ndarray, rng: np.random.Gen
     likely = softmax(fit_calibration(blend[:known], examples).forward(blend[known:]), axis=1)
     targets = np.concatenate([examples.targets, likely], dtype=np.float32)
     weights = np.append(examples.weights, np.ones(len(unlabelled), np.float32))
-    return Examples(nodes, targets, weights, np.arange(len(nodes)))[rng.permutation(len(nodes))]
+    order = rng.permutation(len(nodes))
+    return Examples.dealt(nodes[order], targets[order], weights[order], np.arange(len(nodes)), rng)
 
 
 def _direct_scores(branch: Branch, unlabelled: np.ndarray) -> np.ndarray:

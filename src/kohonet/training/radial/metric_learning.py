@@ -22,6 +22,7 @@ GENTLE_ROUNDS, MOST_ROUNDS, PATIENCE = 2, 12, 2
 # many, dropping a useful direction would show, so the sparser metric stands unless it is worse.
 NEEDED_GAIN = (-1.0, 1.5)
 FEW_ROWS = 40  # for a feature; the rows of a group count as one
+WIDTHS, WIDTH_STRENGTHS = ((0.6, 0.36), (1.6,)), (0.02, 0.6)
 GRADIENTS = 2000  # that are averaged for a metric
 EASY_SHARE = 0.1  # of the mean difficulty, added to every row's
 
@@ -32,7 +33,9 @@ def learn_metrics(
     """The branches with their metrics, and each example's difficulty for their best scouts."""
     tasks = list(zip(branches, rng.spawn(len(branches)), strict=True))
     learned, scores = zip(*in_parallel(lambda task: _learn_metric(*task), tasks), strict=True)
-    return list(learned), _difficulty(np.mean(scores, axis=0), branches[0].examples)
+    examples = branches[0].examples
+    difficulty = _difficulty(np.mean(scores, axis=0), examples)
+    return list(learned), np.where(examples.calibrates, 1 + EASY_SHARE, difficulty)
 
 
 def draw(chances: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -43,9 +46,9 @@ def draw(chances: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def _learn_metric(branch: Branch, rng: np.random.Generator) -> tuple[Branch, np.ndarray]:
     """Gentle rounds suit most tables. Bold ones all but drop the weaker directions, which finds a
     few columns among much noise; held-out rows decide whether they count."""
-    examples = branch.examples[:SCOUT_ROWS]
-    judging = examples.groups % 4 == 1
-    if not judging.any():
+    examples = branch.examples[np.flatnonzero(~branch.examples.calibrates)[:SCOUT_ROWS]]
+    judging = examples.folds == 1
+    if not judging.any() or judging.all():
         return branch, np.zeros_like(branch.examples.targets)
     taught, judges = examples[~judging], examples[judging]
     scarcity = FEW_ROWS * taught.features.shape[1] / len(np.unique(taught.groups))
@@ -67,7 +70,31 @@ def _learn_metric(branch: Branch, rng: np.random.Generator) -> tuple[Branch, np.
             difficulty = _difficulty(scout.scores(taught.features), taught)
         gradients = _gradients(scout, taught.features, rng)
         branch = replace(branch, metric=_metric(branch, gradients, len(taught), number))
+    best = replace(best, width=_choose_width(best, best_scout, taught, judges, rng))
     return best, best_scout.scores(best.examples.features)
+
+
+def _choose_width(
+    branch: Branch, scout: Head, taught: Examples, judges: Examples, rng: np.random.Generator
+) -> float:
+    """Step away from the usual width for as long as the held-out rows clearly gain."""
+
+    def losses_at(width: float) -> np.ndarray:
+        layer = replace(branch, width=width).layer(scout.layer.prototypes)
+        heads = fit_quickly(layer, taught, WIDTH_STRENGTHS)
+        return min((_losses(head, judges) for head in heads), key=np.sum)
+
+    if not taught.are_numbers:
+        return 1.0
+    best, least = 1.0, losses_at(1)
+    for onward in WIDTHS:
+        for width in onward:
+            if not clearly_less(losses := losses_at(width), least, 1):
+                break
+            best, least = width, losses
+        if best != 1:
+            break
+    return best
 
 
 def _losses(scout: Head, judges: Examples) -> np.ndarray:
@@ -92,7 +119,7 @@ def _gradients(scout: Head, features: np.ndarray, rng: np.random.Generator) -> n
 
 
 def _metric(branch: Branch, gradients: np.ndarray, n_rows: int, number: int) -> np.ndarray:
-    width, power = gradients.shape[1], 0.35 if branch.manhattan else 0.25
+    width, power = gradients.shape[1], branch.distance.power
 
     def stretch(relevance: np.ndarray) -> np.ndarray:
         if number < GENTLE_ROUNDS:  # the fewer rows for a feature, the less is believed

@@ -15,15 +15,13 @@ from scipy.linalg import cho_solve
 from kohonet.kernels.lapack import factorise, invert_upper
 from kohonet.layers.radial import Radial
 from kohonet.training.radial.calibration import fit_sharpness
-from kohonet.training.radial.examples import Examples
+from kohonet.training.radial.examples import N_FOLDS, Examples
 
 Found = TypeVar("Found")
 
 STRENGTHS = (0.001, 0.01, 0.05, 0.2, 0.6, 2.0, 6.0)
 FIRST_STRENGTH = 3  # its position
-N_FOLDS = 5
 JUDGING_GROUPS = 600  # held out, to choose a strength; without groups, each row is one
-HELD_OUT_ROWS = 16_000  # the first examples, which get held-out scores
 GRAM_ROWS = 2048  # in one product
 JITTER = 3e-6  # of the mean diagonal: about what float32's rounding can take from an eigenvalue
 
@@ -86,7 +84,7 @@ class SolvedSystem:
 
 class Fitted(NamedTuple):
     head: Head
-    held_out: np.ndarray  # the first examples' scores, each from a head that did not see its group
+    held_out: np.ndarray  # for the held folds' examples, from heads that did not see their groups
     problem: SolvedSystem | None
 
 
@@ -96,12 +94,30 @@ def fit_on_own_rows(layer: Radial, examples: Examples) -> Fitted:
     return Fitted(Head(replace(layer, weights=weights.T.copy()), examples.prior), held_out, None)
 
 
+def fit_through_own_rows(layer: Radial, examples: Examples, rng: np.random.Generator) -> Fitted:
+    """Where examples are few, a head on the rows themselves does best, but would give them away.
+
+    So the layer's own head learns what that one says: at the rows, at the prototypes, and between
+    each prototype and a row near it.
+    """
+    rows, prototypes = examples.features, layer.prototypes
+    teacher, held_out, _ = fit_on_own_rows(replace(layer, prototypes=rows), examples)
+    nearest = prototypes[layer.activations(rows).argmax(axis=1)]
+    between = rows + rng.uniform(-0.5, 1, (len(rows), 1)).astype(np.float32) * (nearest - rows)
+    points = np.concatenate([rows, prototypes, between])
+    lessons = replace(examples[np.zeros(len(points), int)], features=points)
+    lessons = replace(lessons, targets=teacher.scores(points), weights=np.ones(len(points), "f"))
+    return Fitted(fit_quickly(layer, lessons, STRENGTHS[:1])[0], held_out, None)
+
+
 def regress(similarity: np.ndarray, examples: Examples) -> tuple[np.ndarray, np.ndarray]:
     """Each example's weights, and its held-out scores: leaving a group out has a closed form."""
     aims = examples.targets - examples.prior
     noise = _spread(similarity) / np.maximum(examples.weights, 1e-6)
     shared = np.flatnonzero(np.bincount(examples.groups)[examples.groups] > 1)
     groups = pd.Series(shared).groupby(examples.groups[shared]).indices if len(shared) else {}
+
+    judges = examples[examples.chooses]
 
     def attempt(strength: float) -> tuple[float, tuple[np.ndarray, np.ndarray]]:
         root = cholesky(similarity.copy(), strength * noise)
@@ -114,7 +130,7 @@ def regress(similarity: np.ndarray, examples: Examples) -> tuple[np.ndarray, np.
             block = root[rows].astype(float)
             misses[rows] = np.linalg.solve(block @ block.T, weights[rows])
         held_out = examples.targets - misses
-        return fit_sharpness(held_out, examples)[1], (weights, held_out)
+        return fit_sharpness(held_out[examples.chooses], judges)[1], (weights, held_out)
 
     return _descend(attempt)
 
@@ -122,15 +138,14 @@ def regress(similarity: np.ndarray, examples: Examples) -> tuple[np.ndarray, np.
 def fit_by_folds(layer: Radial, examples: Examples) -> Fitted:
     """Where examples outnumber the prototypes. A fold is left out by subtracting its sums."""
     centre, penalty = _centre_and_penalty(layer)
-    places = examples.groups % N_FOLDS
-    folds = [np.flatnonzero(places == place) for place in np.unique(places)]
-    parts = [Normal.of(layer, centre, examples[fold]) for fold in folds]
-    whole = sum(parts[1:], parts[0])
+    folds = sorted(examples.held_folds(), key=lambda held: examples.calibrates[held].any())
+    parts = [Normal.of(layer, centre, examples[held]) for held in folds]
+    whole = sum(parts, Normal.of(layer, centre, examples[~np.any(folds, axis=0)]))
     for place, part in enumerate(parts):
         parts[place] = whole - part
-    folds = [fold[fold < HELD_OUT_ROWS] for fold in folds]
-    n_judging = min(len(folds), -(-JUDGING_GROUPS * N_FOLDS // int(examples.groups.max() + 1)))
-    judges = examples[np.concatenate(folds[:n_judging])]
+    n_choosing = sum(examples.chooses[held].any() for held in folds)
+    n_judging = min(n_choosing, -(-JUDGING_GROUPS * N_FOLDS // int(examples.groups.max() + 1)))
+    judges = examples[np.concatenate([np.flatnonzero(held) for held in folds[:n_judging]])]
 
     def score_fold(place: int, strength: float) -> np.ndarray:
         solution = parts[place].solve(penalty, strength)
@@ -142,8 +157,9 @@ def fit_by_folds(layer: Radial, examples: Examples) -> Fitted:
 
     strength, scores = _descend(attempt)
     scores += [score_fold(place, strength) for place in range(n_judging, len(folds))]
-    held_out = np.empty_like(examples.targets[:HELD_OUT_ROWS])
-    held_out[np.concatenate(folds)] = np.concatenate(scores)
+    held_out = np.zeros_like(examples.targets)
+    for held, own in zip(folds, scores, strict=True):
+        held_out[held] = own
     problem = SolvedSystem(centre, whole.gram, strength * penalty, whole.solve(penalty, strength))
     return Fitted(Head.of(layer, centre, problem.solution), held_out, problem)
 
