@@ -98,7 +98,7 @@ class Estimator(BaseEstimator):
                 "networks do; give it X.toarray()."
             )
         record = TableRecord.of_frame(X)  # what `read_table` found, if it gave the frame
-        reader = partial(read_as_it_looks, settled=record and record.notations)
+        reader = partial(read_as_it_looks, settled=record.notations if record else None)
         source, projection = projected(open_source(X, y, weights, groups, reader, numeric), rng)
         if projection is not None and self.transforms:
             raise ValueError("A wide sparse table takes no transforms; apply them to its `data`.")

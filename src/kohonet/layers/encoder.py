@@ -118,7 +118,7 @@ class Encoder:
     def count_unlisted(table: Table, column: int) -> tuple[int, int]:
         """How many cells of a text column from `read` are unlisted, and how many are filled."""
         codes = table.columns[column]
-        return np.count_nonzero(codes == UNLISTED), np.count_nonzero(codes >= UNLISTED)
+        return int(np.count_nonzero(codes == UNLISTED)), int(np.count_nonzero(codes >= UNLISTED))
 
     def fill(self) -> Fill:
         """The layer that readies features for a network that cannot skip an empty cell."""

@@ -57,7 +57,8 @@ def plan_transforms(wishes: Any, names: list[str], kinds: Sequence[Kind]) -> lis
     wishes = {"*": wishes} if isinstance(wishes, str) else wishes
     if not isinstance(wishes, Mapping):
         raise ValueError(f"transforms must be a dict such as {{'CD*': 'log10'}}, not {wishes!r}.")
-    places, chosen = {name: place for place, name in enumerate(names)}, {}
+    places = {name: place for place, name in enumerate(names)}
+    chosen: dict[int, tuple[str, float]] = {}
     for key, wish in wishes.items():
         is_position = isinstance(key, int | np.integer) and str(key) not in places
         found = names[key : key + 1] if is_position else columns_like(str(key), names)

@@ -14,7 +14,7 @@ FEWEST_ROWS = 3  # of a category; a model that named a rarer one would tell of a
 TOY_ROWS = 10  # a shorter table keeps all its categories: it could hardly be learned without
 MANY_CATEGORIES = 32  # beyond this, a network that can look categories up takes them as a code
 MOST_SPREAD = 200  # categories of one column that get a feature each
-COUNTED_TEXTS = 500_000  # of a column that comes in parts; up to twice as many are held
+COUNTED_TEXTS = 250_000  # of a column that comes in parts; up to twice as many are held
 OTHERS = ""  # under this key, which is never a category, go the rows of texts that were dropped
 
 

@@ -12,7 +12,7 @@ import dask.array
 import numpy as np
 
 from kohonet.progress import remark
-from kohonet.rows.sources import Part, PartReader, Reader, as_column, names_or_lacks
+from kohonet.rows.parts import Part, PartReader, Reader, as_column, names_or_lacks
 from kohonet.rows.threads import using_threads
 from kohonet.tables.table import is_dask
 
@@ -30,7 +30,7 @@ class OnCluster:
 
     def __init__(self, X: Any, y: Any, weights: Any, read: PartReader) -> None:
         X = _by_rows(X)
-        self._read = read
+        self.read = read
         # Dask fuses a frame's partitions by how many columns it reads, so no two frames alike.
         self._partitions = _partitions(X, fused=names_or_lacks(y) and names_or_lacks(weights))
         self._labels, self._weights = (self._beside(X, role) for role in (y, weights))
@@ -53,14 +53,14 @@ class OnCluster:
 
     def read_by(self, reader: Reader) -> "OnCluster":
         same = copy(self)
-        same._read = partial(self._read, reader=reader)
+        same.read = partial(self.read, reader=reader)
         return same
 
     def reduce(
         self, work: Callable[[Part], Result], combine: Callable[[Result, Result], Result], step: str
     ) -> Result:
         remark(f"{step}, on the cluster.")
-        shared = _sent_once(work), _sent_once(self._read)
+        shared = _sent_once(work), _sent_once(self.read)
         inputs = zip(self._partitions, self._labels, self._weights, strict=True)
         level = [dask.delayed(_run)(*shared, number, *own) for number, own in enumerate(inputs)]
         while len(level) > 1:

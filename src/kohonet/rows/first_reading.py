@@ -27,7 +27,7 @@ def read_as_it_looks(data: Any, settled: Mapping[str, Notation] | None = None) -
     for column, texts in list(table.texts.items()):
         name = table.names[column]
         cells = pd.Series(data[:, column]) if isinstance(data, np.ndarray) else data.iloc[:, column]
-        if isinstance(cells.dtype, pd.CategoricalDtype):
+        if cells.dtype.name.startswith(("category", "dictionary")):  # pandas' kind, or pyarrow's
             continue
         notation = settled.get(name) or _guessed(cells.rename(name), texts[:GLANCE])
         if notation.kind != "text":

@@ -10,7 +10,8 @@ import numpy as np
 from kohonet.layers.encoder import Encoder
 from kohonet.rows.curves import CURVES
 from kohonet.rows.encoding import fit_encoder
-from kohonet.rows.sources import Part, Source
+from kohonet.rows.parts import Part
+from kohonet.rows.sources import Source
 from kohonet.rows.summary import Summary
 from kohonet.rows.survey import survey
 from kohonet.rows.targets import Classes, Target

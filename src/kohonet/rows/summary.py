@@ -14,7 +14,7 @@ from kohonet.kernels.columns import add_moments
 from kohonet.layers.transforms import Transform, transformed
 from kohonet.rows.counting import among, merged, tally
 from kohonet.rows.first_reading import TEXT, agreed, read_alike
-from kohonet.rows.sources import Part
+from kohonet.rows.parts import Part
 from kohonet.rows.threads import blocks, in_parallel
 from kohonet.tables.cells import Kind
 

@@ -10,7 +10,8 @@ import numpy as np
 from kohonet.layers.transforms import Transform, plan_transforms
 from kohonet.rows.counting import OTHERS
 from kohonet.rows.first_reading import read_as_it_looks
-from kohonet.rows.sources import Part, Source
+from kohonet.rows.parts import Part
+from kohonet.rows.sources import Source
 from kohonet.rows.summary import Summary
 from kohonet.tables.names import listed
 

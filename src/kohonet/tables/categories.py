@@ -33,23 +33,24 @@ class Categories:
 
     def code(self, text: str) -> float:
         """Its position among the names, `UNLISTED`, or NaN where it is empty."""
-        return self.spellings[text] if text in self.spellings else self._nearly(text)
+        return self._exact[text] if text in self._exact else self._nearly(text)
 
     @cached_property
     def spellings(self) -> dict[str, int]:
         """The names' positions, also by what trimming or parsing makes of each."""
-        if self.names == NO_CATEGORY:
-            return {}
-        exact = {name: code for code, name in enumerate(self.names)}
-        tidied = {plain(name): code for name, code in exact.items()}
+        tidied = {plain(name): code for name, code in self._exact.items()}
         truths = {word: tidied[truth] for word, truth in _TRUTHS.items() if truth in tidied}
         parsed = {_as_parsed(name): code for name, code in tidied.items()}
-        return parsed | truths | tidied | exact
+        return parsed | truths | tidied | self._exact
+
+    @cached_property
+    def _exact(self) -> dict[str, int]:
+        return {} if self.names == NO_CATEGORY else {name: n for n, name in enumerate(self.names)}
 
     def _nearly(self, text: str) -> float:
         if is_empty(text):
             return np.nan
-        if not self.spellings:
+        if not self._exact:
             return UNLISTED
         if (text := plain(text)) in self.spellings:
             return self.spellings[text]

@@ -1,5 +1,6 @@
 """Dates and durations as days, and times of day as minutes: what every model takes them for."""
 
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -32,4 +33,8 @@ def as_minutes(cells: Any) -> np.ndarray:
 
 
 def _arrow(cells: Any) -> Any:
-    return pa.array(cells, from_pandas=True) if isinstance(cells, pd.Series) else cells
+    if not isinstance(cells, pd.Series):
+        return cells
+    if cells.dtype == object and {date} < set(map(type, cells.dropna())):
+        cells = cells.map(pd.Timestamp)  # pyarrow would take all for whole days, as the first is
+    return pa.array(cells, from_pandas=True)

@@ -35,8 +35,6 @@ class Table:
             return cls(
                 names, matrix, {}, ["truth" if matrix.dtype == bool else "number"] * len(names)
             )
-        if isinstance(data, np.ndarray) and data.dtype.kind == "U" and text_columns is None:
-            text_columns = [n for n, cells in enumerate(data.T) if not _spells_numbers(cells)]
         columns, texts, kinds = [], {}, []
         for position, (name, cells) in enumerate(zip(names, _series(data), strict=True)):
             if text_columns is None:
@@ -188,18 +186,11 @@ def _few_rows(frame: pd.DataFrame, categories: Mapping[int, Categories]) -> np.n
     if categories and source is not frame and source.dtype.kind != "O":
         source = frame  # as floats, long numbers that name categories would be rounded
     cells = source.to_numpy(object, copy=True).reshape(frame.shape)
-    rows = np.where(pd.isna(cells), None, cells).tolist()
+    cells[pd.isna(cells)] = None
+    rows = cells.tolist()
     for row in rows:
         for column, known in categories.items():
             row[column] = None if row[column] is None else known.code(spelling(row[column]))
         if not all(isinstance(cell, int | float | np.floating | np.integer | None) for cell in row):
             raise TypeError("Not every cell is a number.")
     return np.array(rows, np.float64)
-
-
-def _spells_numbers(cells: np.ndarray) -> bool:
-    try:
-        pd.to_numeric(cells[cells != "nan"])
-    except ValueError:
-        return False
-    return True

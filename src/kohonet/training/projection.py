@@ -14,7 +14,8 @@ from sklearn.utils.extmath import randomized_svd
 
 from kohonet.progress import remark
 from kohonet.rows.counting import FEWEST_ROWS
-from kohonet.rows.sources import InMemory, Part, Source
+from kohonet.rows.parts import Part
+from kohonet.rows.sources import InMemory, Source
 from kohonet.rows.splits import deal_folds
 from kohonet.rows.threads import in_parallel
 from kohonet.tables.sparse import is_sparse, without_gaps

@@ -135,8 +135,8 @@ def _cast(
                 return votes @ (held / held.sum(axis=0)).T
             return votes
         case [Sum(branches)]:
-            votes = [_cast([each], inputs, slope, blends) for each in with_prototypes(branches)]
-            return np.sum(votes, axis=0)
+            cast = [_cast([each], inputs, slope, blends) for each in with_prototypes(branches)]
+            return np.sum(cast, axis=0)
         case [Chain(inner), *rest]:
             return _cast([*inner, *rest], inputs, slope, blends)
     return _cast(layers[1:], layers[0].forward(inputs), slope, blends)
