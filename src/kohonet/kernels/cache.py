@@ -9,8 +9,8 @@ import pickle
 import re
 import sys
 import uuid
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,9 @@ from numba.core.caching import CompileResultCacheImpl, NullCache
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
-from kohonet.kernels.simd.lanes import LANES
+from kohonet.kernels.processor import LANES
+
+LONGEST_WAIT = 20  # seconds; the other process may have been suspended
 
 _KERNEL_IMPORT = re.compile(rb"^from kohonet\.kernels\.([\w.]+) import", re.MULTILINE)
 _SEAL_BYTES = hashlib.sha256().digest_size
@@ -31,15 +33,12 @@ class KernelCache(NullCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._format = CompileResultCacheImpl(function)
-        self._source, self._name = Path(function.__code__.co_filename), function.__name__
+        self._folder = Path(self._format.locator.get_cache_path())
+        self._source = Path(function.__code__.co_filename)
+        self._name = f"{self._source.stem}.{function.__name__}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            content = self._path(sig, target_context).read_bytes()
-        except OSError:
-            return None
-        seal, packed = content[:_SEAL_BYTES], content[_SEAL_BYTES:]
-        if seal != self._seal(packed):
+        if (packed := self._read(self._path(sig, target_context))) is None:
             return None
         rtsys.initialize(target_context)
         return self._format.rebuild(target_context, pickle.loads(packed))
@@ -56,11 +55,33 @@ class KernelCache(NullCache):
             finally:
                 draft.unlink(missing_ok=True)
 
+    def is_empty(self) -> bool:
+        return all(self._read(path) is None for path in self._folder.glob(f"{self._name}-*.nbc"))
+
+    @contextmanager
+    def claim(self, signature: Any, context: Any) -> Iterator[None]:
+        """Wait for any other process that is compiling this kernel, and keep others waiting."""
+        path = self._path(signature, context)
+        with ExitStack() as held:
+            if self._read(path) is None:
+                from filelock import FileLock
+
+                with suppress(OSError, NotImplementedError):  # a timeout is an OSError
+                    held.enter_context(FileLock(path.with_suffix(".lock"), LONGEST_WAIT))
+            yield
+
+    def _read(self, path: Path) -> bytes | None:
+        try:
+            content = path.read_bytes()
+        except OSError:
+            return None
+        seal, packed = content[:_SEAL_BYTES], content[_SEAL_BYTES:]
+        return packed if seal == self._seal(packed) else None
+
     def _path(self, signature: Any, context: Any) -> Path:
         build = signature, context.codegen().magic_tuple(), LANES, sys.implementation.cache_tag
         key = hashlib.sha256(str(build).encode()).hexdigest()[:16]
-        folder = Path(self._format.locator.get_cache_path())
-        return folder / f"{self._source.stem}.{self._name}-{key}.nbc"
+        return self._folder / f"{self._name}-{key}.nbc"
 
     def _seal(self, packed: bytes) -> bytes:
         """It changes with any damage, with the kernel's source, and with Numba's version."""

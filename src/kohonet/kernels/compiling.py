@@ -6,9 +6,11 @@ Kernels are serial and release the GIL; the block runner spreads them over threa
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numba
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.types import unliteral
 
 from kohonet.kernels.cache import KernelCache
@@ -25,12 +27,24 @@ _OPTIONS: dict[str, Any] = {
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use, and keep the result on disk."""
     dispatcher: Any = numba.njit(**_OPTIONS)(function)
-    with suppress(RuntimeError):  # no cache folder is writable
-        dispatcher._cache = KernelCache(function)
     # A constant in another kernel's call would otherwise make a signature of its own.
     resolve = dispatcher.get_call_template
     dispatcher.get_call_template = lambda given, named: resolve([*map(unliteral, given)], named)
+    with suppress(RuntimeError):  # no cache folder is writable
+        dispatcher._cache = KernelCache(function)
+        dispatcher.compile = partial(_compile_once, dispatcher, dispatcher.compile)
     return dispatcher
+
+
+def _compile_once(dispatcher: Any, compile: Callable[[Any], Any], signature: Any) -> Any:
+    # Numba's lock comes first, or two threads could each hold the one that the other awaits.
+    with global_compiler_lock, dispatcher._cache.claim(signature, dispatcher.targetctx):
+        return compile(signature)
+
+
+def awaits_compiling(dispatcher: Any) -> bool:
+    """Whether a kernel has yet to be compiled, and could then be kept."""
+    return isinstance(dispatcher._cache, KernelCache) and dispatcher._cache.is_empty()
 
 
 def subroutine(function: Callable[..., Any]) -> Any:

@@ -16,8 +16,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from kohonet.kernels.simd.lanes import LANES as LANES
-from kohonet.kernels.simd.lanes import MASKS_LOADS
+from kohonet.kernels.processor import LANES as LANES
+from kohonet.kernels.processor import MASKS_LOADS
 
 
 def aligned_zeros(*shape: int) -> np.ndarray:
