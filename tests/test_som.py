@@ -41,7 +41,8 @@ def peak_bytes(call):
 @parametrize_with_checks(
     [som((3, 4), max_epochs=3), som((3, 4), max_epochs=3, algorithm="wtm")],
     expected_failed_checks=lambda _: {
-        "check_sample_weight_equivalence_on_dense_data": "Early epochs sample rows."
+        f"check_sample_weight_equivalence_on_{kind}_data": "Early epochs sample rows."
+        for kind in ("dense", "sparse")
     },
 )
 def test_scikit_learn_checks(estimator, check):
@@ -356,9 +357,9 @@ DAYS = [date(2020, 1, 1), date(2021, 6, 5)]
     ids=lambda pair: str(pair.dtype),
 )
 def test_impute_keeps_each_kind_of_column(pair):
-    sides = np.arange(8) % 2
-    whole = pd.DataFrame({"side": sides, "value": pair.take(sides).array}, index=[5] * 8)
-    gapped = whole.assign(value=whole["value"].mask(np.arange(8) < 2))
+    sides = np.arange(44) % 2
+    whole = pd.DataFrame({"side": sides, "value": pair.take(sides).array}, index=[5] * 44)
+    gapped = whole.assign(value=whole["value"].mask(np.arange(44) < 2))
     filled = som((1, 2), sigma_end=0).fit(gapped).impute(gapped)
     if pair.dtype.kind == "M":  # float32 holds a time to about seven digits of its span
         filled["value"] = filled["value"].dt.round("min")

@@ -5,6 +5,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import kohonet
+
 RELEASED = Path(__file__).parents[1] / "saved_models"
 
 
@@ -16,4 +18,8 @@ def test_a_released_model_answers_as_it_did(run, path):
     assert run("predict", path, path.with_name(new_rows), "-o", "answers.csv").status == 0
     expected = pd.read_csv(path.with_suffix(".csv"))
     found = pd.read_csv("answers.csv")[expected.columns]
+    if path.stem.startswith("map"):  # its cells are kept, and its regions are found anew
+        if path.stem == "map_with_regions":
+            assert kohonet.load(path).n_regions_ == expected["region"].nunique()
+        found, expected = found.drop(columns="region"), expected.drop(columns="region")
     pd.testing.assert_frame_equal(found, expected, atol=1e-4)

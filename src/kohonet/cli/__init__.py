@@ -5,7 +5,7 @@ import gc
 import typer
 
 import kohonet
-from kohonet.cli import compare, demo, explain, export, fit, map, predict
+from kohonet.cli import compare, demo, explain, export, fit, impute, map, predict
 from kohonet.cli.options import Command
 from kohonet.cli.running import reporting
 
@@ -22,6 +22,7 @@ _COMMANDS: dict[str, Command] = {
     "fit": fit.fit,
     "predict": predict.predict,
     "map": map.map_table,
+    "impute": impute.impute,
     "compare": compare.compare,
     "explain": explain.explain,
     "export": export.export,

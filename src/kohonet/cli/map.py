@@ -1,12 +1,14 @@
 """kohonet map"""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import kohonet
 from kohonet.cli import models, options
 from kohonet.cli.options import column_options, option, reading_options, with_options
+from kohonet.cli.pictures import check_picture, save_report
 from kohonet.cli.running import check_outputs
 from kohonet.files.columns.choices import Choices
 from kohonet.files.options import ReadOptions
@@ -21,6 +23,7 @@ def map_options(
     algorithm: models.Algorithm = None,
     epochs: models.Epochs = None,
     scale: models.Scale = None,
+    transform: models.Transform = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
 ) -> dict[str, Any]:
@@ -32,6 +35,7 @@ def map_options(
         "algorithm": algorithm,
         "max_epochs": epochs,
         "scale": scale,
+        "transforms": models.transforms(transform),
         "random_state": seed,
         "n_jobs": jobs,
     }
@@ -54,50 +58,66 @@ def map_table(
     regions: Annotated[
         int | None, option("How many regions; found otherwise.", metavar="N", min=1)
     ] = None,
+    profiles: Annotated[
+        Path | None, option("Write each region's size and medians.", metavar="FILE")
+    ] = None,
+    abundances: Annotated[
+        Path | None, option("Write each file's or --group's share in each region.", metavar="FILE")
+    ] = None,
+    prototypes: Annotated[
+        Path | None, option("Write each cell's prototype, in your units.", metavar="FILE")
+    ] = None,
     report: options.Report = None,
+    plot: options.Plot = None,
     reveal: options.Reveal = None,
+    row_names: options.RowNames = None,
     more: models.More = None,
     stream: options.Stream = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Train a map, and give each row its cell and region.
+    """Find a table's groups: train a map, and give each row its cell and region.
 
-    The map learns without labels. The report shows where the classes of a --target fall.
+    The map learns without labels. With a --target, each cell also gets its commonest label.
     """
-    check_outputs(data, output, cells, report)
+    results = output, profiles, abundances, prototypes, report, plot
+    check_outputs(data, cells, *results)
+    check_picture(plot)
     models.check_model_name(output, "--cells writes each row's cell")
 
+    from kohonet.cli import map_results
     from kohonet.cli.answers import write_answers
     from kohonet.cli.map_answers import MapAnswers
     from kohonet.cli.training import describe_columns, open_for_training, report_context, train
-    from kohonet.tables.names import find_column
+    from kohonet.files.writing import write_table
 
     if output and models.is_codebook(output) and settings["scale"] is None:
         remark("A codebook holds no scaling, so the map learns from unscaled columns.")
         settings["scale"] = "none"
-    som = models.build_model("SelfOrganizingMap", settings, more)
-    with open_for_training(data, reading, choices, som, stream, scheduler, reveal) as table:
-        keep = [find_column(name, table.columns) for name in keep or ()]
+    som = models.build_model("SelfOrganizingMap", settings | {"n_regions": regions}, more)
+    choices = replace(choices, keep=keep or ())
+    with open_for_training(
+        data, reading, choices, som, stream, scheduler, reveal, row_names=row_names
+    ) as table:
+        if abundances and table.groups is None:
+            raise ValueError("--abundances compares groups of rows: give several files or --group.")
         remark(describe_columns(table))
         train(som, table)
-        som.table_["n_regions"] = regions
-        sample = f" on a sample of {len(table.frame):,}" if len(table.frame) < table.n_rows else ""
-        remark(
-            f"A {som.shape_[0]}x{som.shape_[1]} map of {table.n_rows:,} rows. "
-            f"Regions: {som.regions(regions).max() + 1}. "
-            f"Quantization error {som.quantization_error(table.X):.3g}, "
-            f"topographic error {som.topographic_error(table.X):.1%}{sample}."
-        )
+        map_results.label_cells(som, table)
+        remark(map_results.describe_map(som, table))
         if output:
             (kohonet.write_codebook if models.is_codebook(output) else kohonet.save)(som, output)
             remark(f"Saved {output}.")
-        if report:
+        map_results.write_regions(som, table, profiles, abundances)
+        if prototypes:
+            write_table(map_results.rounded(som.prototype_table()).reset_index(), prototypes)
+            remark(f"Prototypes: {prototypes}")
+        if report or plot:
             from kohonet.views import map_report
 
-            context = report_context(table, data)
-            map_report(som, table.X, table.y, n_regions=regions, **context).save(report)
-            remark(f"Report: {report}")
-        if cells is None and sys.stdout.isatty() and (output or report):
+            page = map_report(som, table.X, table.y, **report_context(table, data))
+            save_report(page, report, plot)
+            remark("\n".join([f"Report: {report}"] * bool(report) + [f"Plot: {plot}"] * bool(plot)))
+        if cells is None and sys.stdout.isatty() and any(results):
             remark("For each row's cell and region, add --cells FILE.")
-        else:
-            write_answers(som, table.source, keep, cells, MapAnswers(som))
+        elif cells or "-" not in map(str, results):
+            write_answers(som, table.source, keep or (), cells, MapAnswers(som))

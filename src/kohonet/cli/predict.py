@@ -61,7 +61,7 @@ def _answers(model: Any, coverage: float | None, levels: list[float], names: Pat
     if is_map:
         from kohonet.cli.map_answers import MapAnswers
 
-        return MapAnswers(model)
+        return MapAnswers(model, names)
     if hasattr(model, "network_"):
         return NetworkAnswers(model, coverage, levels)
     return partial(cluster_columns, model)

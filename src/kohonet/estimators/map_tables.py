@@ -1,118 +1,139 @@
-"""Between a map's cells and the user's own table: values by cell, and gaps filled from cells."""
+"""The user's own values, gathered by a map's cells or regions. Group -1 is left out."""
 
-import sys
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
 
-from kohonet.layers.encoder import Encoder
 from kohonet.layers.kohonen import Kohonen
 from kohonet.rows.sources import read_weights
-from kohonet.tables.table import Table, as_tabular, column_names, spelling
+from kohonet.rows.threads import blocks
+from kohonet.tables.days import from_days
+from kohonet.tables.names import from_header
+from kohonet.tables.table import Table, column_names
+from kohonet.training.blending import FEWEST_ROWS
 
-MOST_SHARES = 50_000_000  # categories times cells
+MOST_SHARES = 50_000_000  # categories times groups
 
 
-def summarize_cells(winners: np.ndarray, n_cells: int, values: Any, weights: Any) -> pd.DataFrame:
+def summarize(
+    groups: np.ndarray, count: int, values: Any, weights: Any, stat: str | float
+) -> pd.DataFrame:
+    if stat not in ("mean", "median") and not (isinstance(stat, Real) and 0 <= float(stat) <= 1):
+        raise ValueError(f"stat must be 'mean', 'median' or a quantile from 0 to 1, not {stat!r}.")
+    table, weights = _read(values, len(groups)), read_weights(weights, len(groups))
+    summary = {}
+    for position, (name, cells) in enumerate(zip(table.names, table.columns, strict=True)):
+        column = _Grouped(groups, count, cells, weights)
+        if (texts := table.texts.get(position)) is None:
+            level = 0.5 if stat == "median" else stat
+            summary[name] = column.means() if level == "mean" else column.quantiles(float(level))
+        else:
+            shares = dict(zip(texts, column.totals(texts, name).T / column.masses, strict=True))
+            prefix = "" if np.ndim(values) == 1 else f"{name}="
+            summary |= {prefix + text: shares[text] for text in sorted(texts)}
+    return pd.DataFrame(summary, pd.RangeIndex(count))
+
+
+def profiles(
+    regions: np.ndarray, separation: np.ndarray, table: Table, weights: np.ndarray
+) -> pd.DataFrame:
+    count, typical = len(separation), {}
+    for position, (name, cells) in enumerate(zip(table.names, table.columns, strict=True)):
+        if (texts := table.texts.get(position)) is not None:
+            column = _Grouped(regions, count, np.where(cells < 0, np.nan, cells), weights)
+            commonest = pd.Series(
+                np.array(texts, object)[column.totals(texts, name).argmax(axis=1)]
+            )
+            typical[name] = commonest.where(column.masses > 0)
+        else:
+            medians, kind = (
+                _Grouped(regions, count, cells, weights).quantiles(0.5),
+                table.kinds[position],
+            )
+            typical[name] = from_days(medians, kind) if kind in ("date", "duration") else medians
+    masses = np.bincount(regions + 1, weights, count + 1)[1:]
+    rows = np.bincount(regions + 1, minlength=count + 1)[1:]
+    own = {"rows": rows, "share": masses / (masses.sum() or 1), "separation": separation}
+    return beside(own, pd.DataFrame(typical), "region")
+
+
+def beside(own: Mapping[str, np.ndarray], users: pd.DataFrame, index: str) -> pd.DataFrame:
+    """Our columns and then the user's, renamed where a name is taken."""
+    names = from_header([index, *own, *users.columns])[1:]
+    return pd.concat([pd.DataFrame(own), users], axis=1).set_axis(names, axis=1).rename_axis(index)
+
+
+def typical_by_cell(cells: np.ndarray, layer: Kohonen, values: Any, weights: Any) -> np.ndarray:
+    """Each cell's commonest label or mean, from at least three rows."""
+    table = _read(values, len(cells))
+    if len(table.names) > 1:
+        raise ValueError("A map's cells take their labels from one column.")
+    column = _Grouped(cells, layer.n_neurons, table.columns[0], read_weights(weights, len(cells)))
+    counts = np.bincount(column.groups, minlength=layer.n_neurons)
+    if counts.sum() < FEWEST_ROWS:
+        raise ValueError(f"Labelling a map's cells takes at least {FEWEST_ROWS} labelled rows.")
+    if texts := table.texts.get(0):
+        totals = column.totals(texts, table.names[0])
+    else:
+        totals = np.nan_to_num(np.column_stack([column.means() * column.masses, column.masses]))
+    used, pooled = np.flatnonzero(counts), []
+    labelled = replace(layer, prototypes=layer.prototypes[used])
+    for run in blocks(layer.n_neurons, 0, len(used)):
+        distances = labelled.forward(layer.prototypes[run])
+        nearest = used[distances.argsort(axis=1, kind="stable")[:, :FEWEST_ROWS]]
+        is_needed = counts[nearest].cumsum(axis=1) - counts[nearest] < FEWEST_ROWS
+        pooled.append((totals[nearest] * is_needed[..., None]).sum(axis=1))
+    totals = np.concatenate(pooled)
+    return np.array(texts, object)[totals.argmax(axis=1)] if texts else np.divide(*totals.T)
+
+
+def _read(values: Any, n_rows: int) -> Table:
     if isinstance(values, str):
-        raise ValueError(f"summarize takes the values themselves, such as X[{values!r}].")
+        raise ValueError(f"Give the values themselves, such as X[{values!r}].")
     values = values.to_pandas() if hasattr(values, "to_pandas") else values
     frame = pd.DataFrame(values)
-    if len(frame) != len(winners):
-        raise ValueError(f"There are {len(winners)} rows, but {len(frame)} values.")
-    single = np.ndim(values) == 1
-    names = ["value"] if single and not getattr(values, "name", None) else column_names(frame)
-    table, weights = Table.read(frame, names), read_weights(weights, len(winners))
-    summary = {}
-    for position, (name, cells) in enumerate(zip(names, table.columns, strict=True)):
-        filled = ~np.isnan(cells)
-        cell, weight, cells = winners[filled], weights[filled], cells[filled]
-        mass = np.bincount(cell, weight, n_cells).astype(float)
-        mass[mass == 0] = np.nan
-        if (texts := table.texts.get(position)) is None:
-            summary[name] = np.bincount(cell, weight * cells.astype(float), n_cells) / mass
-            continue
-        if len(texts) * n_cells > MOST_SHARES:
+    if len(frame) != n_rows:
+        raise ValueError(f"There are {n_rows} rows, but {len(frame)} values.")
+    is_nameless = np.ndim(values) == 1 and not getattr(values, "name", None)
+    return Table.read(frame, ["value"] if is_nameless else column_names(frame))
+
+
+class _Grouped:
+    """One column's filled cells. A group without any has NaN."""
+
+    def __init__(
+        self, groups: np.ndarray, count: int, cells: np.ndarray, weights: np.ndarray
+    ) -> None:
+        counted = ~np.isnan(cells) & (groups >= 0) & (weights > 0)
+        self.groups, self.weights = groups[counted], weights[counted].astype(float)
+        self.cells = cells[counted].astype(float)
+        masses = np.bincount(self.groups, self.weights, count)
+        self.masses = np.where(masses > 0, masses, np.nan)
+
+    def means(self) -> np.ndarray:
+        return np.bincount(self.groups, self.weights * self.cells, len(self.masses)) / self.masses
+
+    def quantiles(self, level: float) -> np.ndarray:
+        """Interpolated where rows weigh alike, as in pandas; otherwise one of the values."""
+        if not len(self.weights) or not np.ptp(self.weights):
+            found = pd.Series(self.cells).groupby(self.groups).quantile(level)
+        else:
+            rows = pd.DataFrame({"value": self.cells, "weight": self.weights, "group": self.groups})
+            rows = rows.sort_values("value")
+            reached = rows.groupby("group")["weight"].cumsum() / self.masses[rows["group"]]
+            found = rows[reached >= level - 1e-9].groupby("group")["value"].first()
+        return found.reindex(range(len(self.masses))).to_numpy(float)
+
+    def totals(self, texts: list[str], name: str) -> np.ndarray:
+        """(groups, categories): the weight of each."""
+        size = len(self.masses) * len(texts)
+        if size > MOST_SHARES:
             raise ValueError(
                 f"Column {name!r} has too many categories ({len(texts):,}) for shares."
             )
-        totals = np.bincount(cells.astype(int) * n_cells + cell, weight, len(texts) * n_cells)
-        shares = dict(zip(texts, totals.reshape(-1, n_cells) / mass, strict=True))
-        summary |= {text if single else f"{name}={text}": shares[text] for text in sorted(texts)}
-    return pd.DataFrame(summary).rename_axis("cell")
-
-
-def impute(X: Any, encoder: Encoder, layer: Kohonen, winners: np.ndarray) -> Any:
-    """Filled cells, and columns that the map does not know, come back as they were."""
-    polars = sys.modules.get("polars")
-    is_polars = polars is not None and isinstance(X, polars.DataFrame)
-    data = as_tabular(X.to_pandas(use_pyarrow_extension_array=True) if is_polars else X)
-    rows, guesses = encoder.encode(encoder.read(data)), layer.prototypes[winners]
-    empty = np.isnan(rows)
-    if layer.metric == "cosine":  # a prototype gives the direction, and the row its length
-        known = np.where(empty, 0, guesses)
-        ratios = np.nansum(rows * known, axis=1) / ((known**2).sum(axis=1) + 1e-30)
-        guesses *= ratios[:, None]
-    guesses[(empty | (encoder.gain[encoder.sources] == 0)).all(axis=1)] = encoder.means
-    guesses = encoder.decode(guesses)
-
-    frame, filled = pd.DataFrame(data, copy=True), []
-    labels = pd.DataFrame(encoder.select(data), copy=False).columns
-    for label, start, texts in zip(labels, encoder.starts, encoder.categories, strict=True):
-        if (gaps := empty[:, start]).any():
-            cells, own = frame[label], guesses[gaps, start : start + len(texts or [0])]
-            guess = _as_cells(own[:, 0], cells) if texts is None else _likeliest(own, texts, cells)
-            frame[label] = _with(cells, gaps, guess)
-            filled.append(label)
-    if isinstance(data, np.ndarray):
-        return frame.to_numpy(data.dtype, copy=True)
-    if not is_polars:
-        return frame
-    return X.with_columns(
-        column.cast(X.schema[column.name]) if X[column.name].count() else column
-        for column in type(X)(frame[filled])
-    )
-
-
-def _likeliest(shares: np.ndarray, texts: list[str], cells: pd.Series) -> pd.Series:
-    """The column's own value where it has one, since the encoder knows only its spelling."""
-    known = cells.cat.categories if cells.dtype == "category" else cells.dropna().unique()
-    own = {spelling(value): value for value in known.tolist()}
-    # The category "" stands in where no text recurs, as among names: nothing can be guessed.
-    choices = pd.Series([own.get(text, text or None) for text in texts], dtype=object)
-    return choices[shares.argmax(axis=1)]
-
-
-def _as_cells(numbers: np.ndarray, cells: pd.Series) -> pd.Series:
-    """Back from the encoder's numbers, in which truth is 1 and time is counted in days."""
-    guess, kind = pd.Series(numbers), infer_dtype(cells)
-    if kind == "boolean":
-        return guess > 0.5
-    if cells.dtype.kind in "iu":
-        return guess.round()
-    if kind == "date":
-        return pd.to_datetime(guess.round(), unit="D").dt.date
-    if cells.dtype.kind == "m":
-        return pd.to_timedelta(guess, "D").dt.round(cells.dt.unit)
-    if cells.dtype.kind == "M" or kind == "datetime":
-        times = pd.to_datetime(cells).dt
-        return (
-            pd.to_datetime(guess, unit="D", utc=True).dt.round(times.unit).dt.tz_convert(times.tz)
-        )
-    return guess
-
-
-def _with(cells: pd.Series, gaps: np.ndarray, guess: pd.Series) -> pd.Series:
-    """The filled column keeps its type, if that can hold the guesses."""
-    if cells.dtype == "category":
-        new = [value for value in guess.dropna().unique() if value not in cells.cat.categories]
-        cells = cells.cat.add_categories(new) if new else cells
-    try:
-        guess = guess.astype(cells.dtype)
-    except (TypeError, ValueError, NotImplementedError):  # such as text for a column of NaN alone
-        cells = cells.astype(object)
-    places = np.arange(len(cells))
-    places[gaps] = len(cells) + np.arange(len(guess))
-    return pd.concat([cells, guess.astype(cells.dtype)]).take(places).set_axis(cells.index)
+        places = self.groups * len(texts) + self.cells.astype(int)
+        return np.bincount(places, self.weights, size).reshape(len(self.masses), len(texts))

@@ -66,7 +66,7 @@ SHARED_RULES = {
     "random_state": NONE
     | whole(0)
     | instance(np.random.RandomState | np.random.Generator, "a NumPy generator"),
-    "scale": one_of("standard", "minmax", "quantile", None),
+    "scale": one_of("standard", "robust", "minmax", "quantile", None),
     "verbose": FLAG | whole(0),
 }
 

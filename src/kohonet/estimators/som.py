@@ -1,14 +1,12 @@
-"""Kohonen's self-organizing map."""
+"""Kohonen's self-organizing map: how it is trained."""
 
-from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from kohonet.estimators.base import Estimator
-from kohonet.estimators.map_tables import impute, summarize_cells
+from kohonet.estimators.map_regions import MapWithRegions
 from kohonet.estimators.settings import (
     AUTO,
     FLAG,
@@ -23,10 +21,11 @@ from kohonet.estimators.settings import (
 from kohonet.layers.kohonen import Kohonen
 from kohonet.rows.rows import Batch
 from kohonet.rows.sources import is_in_memory
-from kohonet.rows.threads import using_threads
-from kohonet.tables.table import as_tabular, is_dask
+from kohonet.training.blending import blended
+from kohonet.training.maps.chunks import as_trained, train_further, with_chunk
+from kohonet.training.maps.hiding import hide_rows
 from kohonet.training.maps.kohonen import Trained, train_kohonen
-from kohonet.training.maps.regions import find_regions
+from kohonet.training.maps.sample import Sample
 from kohonet.training.maps.schedule import Schedule
 from kohonet.training.maps.settings import default_sigmas, plan_grid, stretch_of
 from kohonet.training.maps.starts import principal_start, sampled_start, uniform_start
@@ -39,45 +38,73 @@ def _is_shape(value: Any) -> bool:
     return sides and int(value[0]) * int(value[1]) <= MOST_NEURONS
 
 
-class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
-    """A grid of prototypes, ordered so that neighbours on the grid are alike.
+class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapWithRegions):
+    """A grid of prototypes, ordered so that neighbours are alike, and parted into regions.
 
     Parameters
     ----------
-    shape : (rows, columns) or "auto", which gives about 5 sqrt(rows) neurons. (1, n) is a line.
-    topology : "hexagonal" or "rectangular".
-    toroidal : whether opposite edges meet.
-    algorithm : "batch"; "wtm" (row by row); or "wta" (row by row, the winner alone, unordered).
-    sigma_start, sigma_end : the neighbourhood's standard deviation in grid steps, or "auto".
-    learning_rate : the first rate of "wtm" and "wta"; it falls to a fiftieth.
-    init : "pca", "sample" (random rows) or "uniform" (the paper's random weights in (0, 1)).
-    metric : "euclidean", "manhattan" or "cosine".
-    feature_weights : a weight for each column's term in the distance: a list, or a dict by name.
+    shape : (int, int) or "auto", default="auto"
+        Rows and columns of cells; (1, n) is a line. "auto" gives about 5 sqrt(rows) cells.
+    n_regions : int, optional
+        How many regions `regions` gives. By default their number is found.
+    topology : {"hexagonal", "rectangular"}, default="hexagonal"
+    toroidal : bool, default=False
+        Whether opposite edges meet.
+    algorithm : {"batch", "wtm", "wta"}, default="batch"
+        The last two learn row by row. Under "wta" the winner moves alone, so nothing is ordered.
+    max_epochs : int, default=20
+    sigma_start, sigma_end : float or "auto", default="auto"
+        The neighbourhood's first and last standard deviation, in grid steps.
+    learning_rate : float, default=0.5
+        The first rate of "wtm" and "wta". It falls to a fiftieth.
+    init : {"pca", "sample", "uniform"}, default="pca"
+        The plane of two principal axes, random rows, or random weights in (0, 1).
+    metric : {"euclidean", "manhattan", "cosine"}, default="euclidean"
+    feature_weights : list or dict, optional
+        A weight for each column's term in the distance, in order or by name.
+    scale : {"robust", "standard", "minmax", "quantile"} or None, default="robust"
+        "robust" standardises by the bulk of the rows, straightens a long tail, and draws in
+        what lies far out.
+    transforms : dict or str, optional
+        Functions for some columns, by name or pattern, applied before scaling:
+        {"CD*": "arcsinh:5", "RDEP": "log10", "n": "sqrt"}.
+    random_state : int or numpy generator, optional
+    n_jobs : int, optional
+        Threads; every core by default. Their number changes no result.
+    verbose : bool, default=False
+        Whether to show progress bars.
 
     Attributes
     ----------
-    prototypes_ : (neurons, features), row-major, in the user's units.
-    shape_, sigma_start_, sigma_end_ : the settings in force.
-    errors_ : each epoch's quantization error, as it met the rows.
+    prototypes_ : ndarray of shape (cells, features)
+        Row-major, in the user's units.
+    n_regions_ : int
+        As given or found. Where it is found to be 1, the table has no separate groups.
+    shape_, sigma_start_, sigma_end_
+        The settings in force.
+    errors_ : ndarray of shape (epochs,)
+        Each epoch's quantization error, as it met the rows.
+
+    Examples
+    --------
+    >>> from kohonet import SelfOrganizingMap
+    >>> from sklearn.datasets import make_blobs
+    >>> X, _ = make_blobs(600, 5, centers=3, random_state=0)
+    >>> som = SelfOrganizingMap(random_state=0).fit(X)
+    >>> som.shape_, som.n_regions_
+    ((10, 12), 3)
+    >>> som.profiles(X)["rows"].tolist()
+    [200, 200, 200]
     """
 
-    layer_: Kohonen
-    errors_: np.ndarray
-    cell_means_: np.ndarray  # of the rows that each neuron won in the last epoch, scaled
-    cell_weights_: np.ndarray  # and their weight
-
     _state: ClassVar = {
-        "grid": "grid_",
         "sigma_start": "sigma_start_",
         "sigma_end": "sigma_end_",
-        "layer": "layer_",
-        "errors": "errors_",
-        "cell_means": "cell_means_",
-        "cell_weights": "cell_weights_",
         "neuron_labels": "neuron_labels_",
     }
     _rules: ClassVar = {
         "shape": AUTO | Rule(_is_shape, f"(rows, columns), up to {MOST_NEURONS:,} neurons"),
+        "n_regions": NONE | whole(),
         "topology": one_of("hexagonal", "rectangular"),
         "toroidal": FLAG,
         "sigma_start": AUTO | NOT_NEGATIVE,
@@ -91,6 +118,7 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         self,
         shape: tuple[int, int] | str = "auto",
         *,
+        n_regions: int | None = None,
         topology: str = "hexagonal",
         toroidal: bool = False,
         algorithm: str = "batch",
@@ -101,12 +129,14 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         init: str = "pca",
         metric: str = "euclidean",
         feature_weights: Any = None,
-        scale: str | None = "standard",
+        scale: str | None = "robust",
+        transforms: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         self.shape = shape
+        self.n_regions = n_regions
         self.topology = topology
         self.toroidal = toroidal
         self.algorithm = algorithm
@@ -118,9 +148,15 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         self.metric = metric
         self.feature_weights = feature_weights
         self.scale = scale
+        self.transforms = transforms
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        state.pop("_trained", None)  # for the next chunk, and not yet blended
+        return state
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -136,48 +172,116 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         return self.metric != "cosine"  # angles are measured from the user's own zero
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Train on a table, with text and empty cells as they are. `y` is ignored."""
+        """Train on a table.
+
+        Parameters
+        ----------
+        X : array, frame, stream or Dask collection of shape (rows, columns)
+            Text and empty cells may stay as they are.
+        y : None
+            Ignored.
+        sample_weight : array of shape (rows,) or str, optional
+            Each row's weight, or the name of the column of X that holds it.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from kohonet import SelfOrganizingMap
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True, as_frame=True)
+        >>> SelfOrganizingMap().fit(X).shape_
+        (7, 8)
+        """
         with self._fitting() as rng:
             rows = self._survey(rng, X, None, sample_weight)
             self._plan(len(rows))
-            schedule = self._schedule()
+            schedule, kept = self._schedule(), Sample.size(len(self.grid_), rows.n_features)
             if self.algorithm == "batch":
                 sizes = schedule.sample_sizes(self.grid_, len(rows))
                 wanted = min(sizes[:-1].max(initial=sizes[0]), SAMPLE_CELLS // rows.n_features)
-                batch = rows.sample(max(wanted, 1000), rng)
+                batch = rows.sample(max(wanted, kept), rng)
             else:
                 batch = rows.all()
             every_row = rows if len(batch) < len(rows) else batch
             start = self._start(batch, rng)
             self._keep(train_kohonen(batch, start, self.grid_, schedule, rng, every_row))
+            shuffled = batch if self.algorithm == "batch" else batch[rng.permutation(len(batch))]
+            self._sample = Sample(shuffled[:kept], len(rows), rows.summary, rng.integers(2**63))
         return self
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> np.ndarray:
+        """Train on a table, and give each of its rows its cell.
+
+        Parameters
+        ----------
+        X : array, frame, stream or Dask collection of shape (rows, columns)
+            Text and empty cells may stay as they are.
+        y : None
+            Ignored.
+        sample_weight : array of shape (rows,) or str, optional
+            Each row's weight, or the name of the column of X that holds it.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+
+        Examples
+        --------
+        >>> from kohonet import SelfOrganizingMap
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True, as_frame=True)
+        >>> SelfOrganizingMap().fit_predict(X).shape
+        (150,)
+        """
+        return self.fit(X, sample_weight=sample_weight).predict(X)
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn one more chunk of rows. The first sets the scaling and the categories.
 
         Earlier rows take part through each cell's mean. The neighbourhood reopens in proportion
         to the chunk's share of all rows so far, so it narrows from chunk to chunk.
+
+        Parameters
+        ----------
+        X : array or frame of shape (rows, columns)
+            Text and empty cells may stay as they are.
+        y : None
+            Ignored.
+        sample_weight : array of shape (rows,) or str, optional
+            Each row's weight, or the name of the column of X that holds it.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from kohonet import SelfOrganizingMap
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True, as_frame=True)
+        >>> som = SelfOrganizingMap((4, 5)).partial_fit(X[::2]).partial_fit(X[1::2])
+        >>> round(float(som.cell_weights_.sum()))
+        150
         """
         if not hasattr(self, "encoder_"):
             return self.fit(X, sample_weight=sample_weight)
         if not is_in_memory(X):
             raise ValueError("partial_fit takes a chunk that is in memory; fit takes the whole.")
         with self._fitting(afresh=False) as rng:
-            chunk = self._rows(X, weights=sample_weight).all()
-            if len(chunk):
-                past = Batch(self.cell_means_, np.full(len(self.grid_), -1), self.cell_weights_)
-                share = chunk.weights.sum() / (chunk.weights.sum() + past.weights.sum())
-                schedule = replace(
-                    self._schedule(),
-                    sigma_start=max(self.sigma_end_, self.sigma_start_ * share),
-                    learning_rate=self.learning_rate * share,
+            rows = self._rows(X, weights=sample_weight)
+            if len(chunk := rows.all()):
+                kept = Sample.size(len(self.grid_), rows.n_features)
+                self._sample = self._rows_seen().joined(chunk, rows.summary, kept, rng)
+                past = vars(self).get("_trained") or as_trained(
+                    self.layer_, self.errors_, self.cell_means_, self.cell_weights_
                 )
-                batch, errors = Batch.join([past[past.weights > 0], chunk]), self.errors_
                 # After rows that were all alike, so are the prototypes, and no rule parts them.
-                is_spread = np.count_nonzero(past.weights) > 1
-                start = self.layer_ if is_spread else self._start(batch, rng)
-                self._keep(train_kohonen(batch, start, self.grid_, schedule, rng))
-                self.errors_ = np.append(errors, self.errors_)
+                is_spread = np.count_nonzero(self.cell_weights_) > 1
+                start = past.layer if is_spread else self._start(with_chunk(past, chunk), rng)
+                self._keep(train_further(past, chunk, start, self.grid_, self._schedule(), rng))
         return self
 
     @classmethod
@@ -188,7 +292,27 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         topology: str = "hexagonal",
         columns: list[str] | None = None,
     ) -> Self:
-        """A map trained elsewhere, on unscaled columns. `prototypes` is row-major."""
+        """A map trained elsewhere, on unscaled columns.
+
+        Parameters
+        ----------
+        prototypes : array of shape (cells, columns)
+            Row-major.
+        shape : (int, int)
+        topology : {"hexagonal", "rectangular"}, default="hexagonal"
+        columns : list of str, optional
+            Their names.
+
+        Returns
+        -------
+        SelfOrganizingMap
+
+        Examples
+        --------
+        >>> from kohonet import SelfOrganizingMap
+        >>> SelfOrganizingMap.from_prototypes([[0.0], [10.0]], (1, 2)).predict([[8.0]]).tolist()
+        [1]
+        """
         model = cls(shape, topology=topology, scale=None)
         table = prototypes if columns is None else pd.DataFrame(prototypes, columns=columns)
         with model._fitting() as rng:
@@ -217,100 +341,18 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         else:
             start = sampled_start if self.init == "sample" else uniform_start
             prototypes = start(batch, len(self.grid_), rng)
+        if self.init == "sample" and self.algorithm != "batch":  # which might hardly move them
+            prototypes = blended(prototypes, batch.features, rng)
         return Kohonen(prototypes, self.metric, stretch)
 
     def _keep(self, trained: Trained) -> None:
-        self.layer_, self.errors_, (sums, masses, *_) = trained
-        self.cell_means_ = np.divide(
-            sums, masses, out=self.layer_.prototypes.copy(), where=masses > 0
-        )
-        self.cell_weights_ = masses.max(axis=1).astype(np.float32)
-
-    @property
-    def prototypes_(self) -> np.ndarray:
-        return self.fitted_encoder().decode(self.layer_.prototypes)
-
-    @property
-    def shape_(self) -> tuple[int, int]:
-        return self.grid_.shape
+        layer, self.errors_, cells = self._trained = trained
+        sigma = 0 if self.algorithm == "wta" else self.sigma_end_
+        self.layer_, self.cell_means_ = hide_rows(layer, cells, self.grid_, sigma)
+        self.cell_weights_ = cells.masses.max(axis=1).astype(np.float32)
+        for outdated in ("region_tree_", "novelty_", "cell_labels_"):
+            vars(self).pop(outdated, None)
 
     @property
     def _n_features_out(self) -> int:
         return len(self.grid_)
-
-    def predict(self, X: Any) -> np.ndarray:
-        """Each row's winner, as a row of `prototypes_`."""
-        layer = self._layer()
-        return self.map_rows(X, lambda rows: layer.search(rows).winners, layer.cost)
-
-    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> np.ndarray:
-        return self.fit(X, sample_weight=sample_weight).predict(X)
-
-    def transform(self, X: Any) -> np.ndarray:
-        """Each row's distance to each prototype, in the scaled space."""
-        layer = self._layer()
-        return self.map_rows(X, layer.forward, 2 * layer.cost, layer.width)
-
-    def quantization_error(self, X: Any) -> float:
-        """The mean distance from a row to its winner, in the scaled space."""
-        layer = self._layer()
-        distances = self.map_rows(X, lambda rows: layer.search(rows).distances, layer.cost)
-        return float(distances.mean(dtype=np.float64))
-
-    def topographic_error(self, X: Any) -> float:
-        """The share of rows whose two nearest neurons do not touch on the grid."""
-        layer, grid = self._layer(), self.grid_
-
-        def apart(rows: np.ndarray) -> np.ndarray:
-            match = layer.search(rows, ranked=True)
-            return ~grid.adjacent(match.winners, np.asarray(match.runners_up))
-
-        return float(self.map_rows(X, apart, layer.cost).mean())
-
-    def u_matrix(self) -> np.ndarray:
-        """Each neuron's mean distance to the neurons that touch it, as (rows, columns)."""
-        layer, (first, second) = self._layer(), self.grid_.edges()
-        totals = np.bincount(first, layer.between(first, second), layer.n_neurons)
-        counts = np.bincount(first, minlength=layer.n_neurons)
-        return (totals / np.maximum(counts, 1)).reshape(self.shape_)
-
-    def regions(self, n_regions: int | None = None) -> np.ndarray:
-        """Each neuron's region; `regions()[predict(X)]` is each row's. None finds their number."""
-        if not (NONE | whole()).allows(n_regions):
-            raise ValueError(f"n_regions must be a whole number from 1, not {n_regions!r}.")
-        points = self._layer().place(self.cell_means_)
-        error = self.errors_[-1] if len(self.errors_) else 0
-        radius = np.sqrt(2 * error) if self.layer_.metric == "cosine" else error
-        blur = radius / points.shape[1] ** (1 if self.layer_.metric == "manhattan" else 0.5)
-        return find_regions(points, self.cell_weights_, blur, n_regions)
-
-    def hits(self, X: Any, sample_weight: Any = None) -> np.ndarray:
-        """How many of these rows, or how much of their weight, each neuron wins."""
-        layer = self._layer()
-
-        def of_block(block: Batch) -> np.ndarray:
-            return np.bincount(layer.search(block.features).winners, block.weights, layer.n_neurons)
-
-        with using_threads(self.n_jobs):
-            hits = self._rows(X, weights=sample_weight).sum(of_block, layer.cost)
-        return hits.astype(int) if sample_weight is None else hits
-
-    def summarize(self, X: Any, values: Any, sample_weight: Any = None) -> pd.DataFrame:
-        """A row a neuron: the mean of numbers, or the shares of text or categories, that it won.
-
-        `values` is one column or a frame, with a row for each of X's; the map need not have
-        trained on it. A cell that won no such value has NaN.
-        """
-        if is_dask(X):
-            raise ValueError(
-                "summarize would gather Dask's rows; group them by predict(X) instead."
-            )
-        return summarize_cells(self.predict(X), len(self.grid_), values, sample_weight)
-
-    def impute(self, X: Any) -> Any:
-        """A copy of X with each empty cell taken from its row's winner."""
-        return impute(X, self.fitted_encoder(), self.layer_, self.predict(as_tabular(X)))
-
-    def _layer(self) -> Kohonen:
-        self.fitted_encoder()
-        return self.layer_

@@ -18,12 +18,14 @@ from kohonet.kernels.simd.vectors import (
     splat,
     store,
     store_first,
+    total,
     where_less,
 )
 from kohonet.kernels.winners import TILE, search
 
 REACH = -25  # the exponent beyond which a Gaussian counts as 0: products of two stay normal
 LEAST_MASS = 1e-30  # of rows whose mean weight is 1
+N_KINDS = 16
 
 
 @kernel
@@ -43,6 +45,30 @@ def tally(
             store(totals, at, fma(weight, values, load(totals, at)))
         if not gaps:
             totals[winner, width] += weights[row]
+
+
+@kernel
+def tally_kinds(
+    rows: np.ndarray, weights: np.ndarray, winners: np.ndarray, keys: np.ndarray, kinds: np.ndarray
+) -> None:
+    """Add each row's weight and its square to `kinds[:, winner, a hash of the row]`.
+
+    Copies of a row, and nearly always rows that agree to four digits, share a hash.
+    """
+    width, zero = rows.shape[1], splat(0)
+    for row in range(len(rows)):
+        mixed = filled = zero
+        for j in range(0, width, LANES):
+            values, key = (
+                load_first(rows, row * width + j, width - j),
+                load_first(keys, j, width - j),
+            )
+            mixed = fma(where_less(values, splat(np.inf), values, zero), key, mixed)
+            filled += where_less(values, splat(np.inf), key, zero)
+        if total(filled) > 0:
+            kind = (np.float32(total(mixed)).view(np.int32) >> 10) * 40503 >> 12 & N_KINDS - 1
+            kinds[0, int(winners[row]), kind] += weights[row]
+            kinds[1, int(winners[row]), kind] += np.float64(weights[row]) ** 2
 
 
 @kernel
@@ -100,15 +126,17 @@ def run_epochs(
     gaps: bool,
     totals: np.ndarray,
     distances: np.ndarray,
-    team: np.ndarray,
-    member: int,
+    winners: np.ndarray,
+    barrier: np.ndarray,
+    thread: int,
 ) -> None:
-    """Whole epochs on rows in memory, by a team of threads.
+    """Whole epochs on rows in memory, by several threads.
 
     `rows` is (features, the same placed in the metric's space, weights), and `layer` is
     (prototypes, the same placed, stretch, manhattan, cosine). Each line of `plan` is an epoch's
     first row, its rows, and its number of blocks, each with its own `totals`; the first ends as
-    the sum. `distances` receives each epoch's and block's weighted distances, and weight.
+    the sum. `distances` receives each epoch's and block's weighted distances and weight, and
+    `winners` each row's latest.
     """
     features, placed_rows, weights = rows
     prototypes, placed, stretch, manhattan, cosine = layer
@@ -116,8 +144,8 @@ def run_epochs(
     for epoch in range(len(plan)):
         first, n_rows, n_blocks = plan[epoch, 0], plan[epoch, 1], plan[epoch, 2]
         step = -(-n_rows // (n_blocks * TILE)) * TILE
-        while take_part(team, member):
-            low, high = portion(team, member, n_blocks, 1)
+        while take_part(barrier, thread):
+            low, high = portion(barrier, thread, n_blocks, 1)
             for block in range(low, high):
                 start, stop = (
                     first + min(block * step, n_rows),
@@ -133,9 +161,10 @@ def run_epochs(
                     distance = found[1, row] * (found[1, row] / 2 if cosine else 1)
                     summed += distance * weights[start + row]
                     weight += weights[start + row]
+                    winners[start + row] = found[0, row]
                 distances[epoch, block, 0], distances[epoch, block, 1] = summed, weight
-        while take_part(team, member):
-            if portion(team, member, 1, 1) == (0, 1):
+        while take_part(barrier, thread):
+            if portion(barrier, thread, 1, 1) == (0, 1):
                 for block in range(1, n_blocks):
                     for at in range(0, size, LANES):
                         store(totals, at, load(totals, at) + load(totals, block * size + at))

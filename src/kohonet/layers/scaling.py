@@ -9,6 +9,8 @@ from kohonet.kernels.columns import interpolate
 from kohonet.layers.base import Layer
 from kohonet.stored import stored_as
 
+CROWD = 20  # values that so many rows have in common are no one's
+
 
 @stored_as("fill", "values", "flagged")
 @dataclass
@@ -47,11 +49,13 @@ class BrokenLines(Layer):
         knots = np.zeros((n_pieces + 1, rows.shape[1]), np.float32)
         knots[1:] = 1
         levels = knots.copy()
+        different = rows[np.unique(np.nansum(rows, axis=1, dtype=float), return_index=True)[1]]
         for feature in np.flatnonzero(~unchanged):
             values = np.sort(rows[:, feature])
             values = values[~np.isnan(values)]
             if len(values):
                 quantiles = values[np.arange(n_pieces + 1) * (len(values) - 1) // n_pieces]
+                quantiles = _no_ones(quantiles, values, np.sort(different[:, feature]))
                 # Tied values share their middle rank.
                 ranks = values.searchsorted(quantiles) + values.searchsorted(quantiles, "right")
                 knots[:, feature] = quantiles
@@ -80,3 +84,14 @@ class BrokenLines(Layer):
         levels = self.forward(self.knots)
         lines = zip(outputs.T, levels.T, self.knots.T, strict=True)
         return np.column_stack([np.interp(*line) for line in lines])
+
+
+def _no_ones(quantiles: np.ndarray, values: np.ndarray, different: np.ndarray) -> np.ndarray:
+    """Each as the mean of three different rows' values, or the last knots could be one row."""
+    different = different[~np.isnan(different)]
+    if len(different) < 3:
+        return quantiles
+    middles = different.searchsorted(quantiles).clip(1, len(different) - 2)
+    means = different[middles + np.array([[-1], [0], [1]])].mean(axis=0, dtype=float)
+    is_shared = values.searchsorted(quantiles, "right") - values.searchsorted(quantiles) >= CROWD
+    return np.sort(np.where(is_shared, quantiles, means.astype(np.float32)))

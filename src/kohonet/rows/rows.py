@@ -142,7 +142,7 @@ class Rows:
         summary, planned = survey(source, transforms)
         encoder = fit_encoder(summary, planned, scale, centred, coding)
         rows = cls(source.read_by(encoder.read), summary, encoder)
-        if scale in CURVES:
+        if scale in CURVES and (centred or scale != "robust"):  # a bend would change angles
             size = int(np.clip(RANKED_CELLS // rows.n_features, *RANKED_ROWS))
             sample = rows.sample(size, rng).features
             encoder.ranks = CURVES[scale](sample, encoder.is_text)

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from kohonet.formats.migrations.map_regions import move_region_count
+
 _MODELS = {
     "SelfOrganizingMap": "map",
     "FuzzyCMeans": "cmeans",
@@ -21,11 +23,10 @@ _RENAMED = {"GroupMean": "group_mean", "FuzzySets": "fuzzy_sets", "Ranks": "brok
 
 def upgrade(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> dict[str, Any]:
     fitted = description["fitted"]
-    return {
-        "model": _MODELS[description["model"]],
-        "settings": description["settings"],
-        "state": {name.removesuffix("_"): _tagged(value) for name, value in fitted.items()},
-    }
+    state = {name.removesuffix("_"): _tagged(value) for name, value in fitted.items()}
+    settings = description["settings"]
+    move_region_count(settings, state)
+    return {"model": _MODELS[description["model"]], "settings": settings, "state": state}
 
 
 def _tagged(value: Any) -> Any:

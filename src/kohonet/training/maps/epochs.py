@@ -1,13 +1,13 @@
 """Epochs of the batch rule, on rows in memory or wherever they live."""
 
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import NamedTuple
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from kohonet.kernels.batch_rule import move, run_epochs, tally
-from kohonet.kernels.simd.barrier import new_team
+from kohonet.kernels.batch_rule import N_KINDS, move, run_epochs, tally, tally_kinds
+from kohonet.kernels.simd.barrier import new_barrier
 from kohonet.kernels.simd.vectors import LANES, aligned_zeros
 from kohonet.layers.kohonen import Kohonen
 from kohonet.progress import track
@@ -27,6 +27,11 @@ class Cells(NamedTuple):
     masses: np.ndarray  # their weight: one column, or one a feature if rows have gaps
     distance: float  # from the winners, weighted and summed
     weight: float
+    kinds: np.ndarray  # (2, neurons, kinds) see `tally_kinds`
+
+    def means(self, prototypes: np.ndarray) -> np.ndarray:
+        """Where a cell has no value, its prototype's stands in."""
+        return np.divide(self.sums, self.masses, out=prototypes.copy(), where=self.masses > 0)
 
 
 @dataclass
@@ -61,44 +66,76 @@ class Epochs:
         n_blocks = np.minimum(work // TEAM_BLOCK_WORK, runs[:, 1] // layer.n_neurons) // 2 * 2
         plan = np.column_stack([runs, np.minimum(np.maximum(n_blocks, 2), MOST_BLOCKS)])
         most_blocks = int(plan[:, 2].max())
-        totals = aligned_zeros(most_blocks, layer.n_neurons, self._line(features.shape[1]))
+        totals = aligned_zeros(most_blocks, layer.n_neurons, _line(features.shape[1], self.gaps))
         distances = np.zeros((len(plan), most_blocks, 2))
-        n_members = min(n_threads(), most_blocks) if work.sum() > LEAST_TEAM_WORK else 1
+        winners = np.zeros(len(features), np.float32)
+        n_working = min(n_threads(), most_blocks) if work.sum() > LEAST_TEAM_WORK else 1
         stride = max(1, int(CALL_WORK / work.mean()))
         for start in track(range(0, len(plan), stride), "Training the map"):
             some = slice(start, start + stride)
             searched = layer.place(prototypes).copy() if axes is None else prototypes @ axes
             given = rows, (prototypes, searched, *metric), self.steps, plan[some], sigmas[some]
-            team = new_team(n_members)
-            run = partial(run_epochs, *given, self.gaps, totals, distances[some], team)
-            list(in_parallel(run, range(n_members)))
+            found = totals, distances[some], winners
+            run = partial(run_epochs, *given, self.gaps, *found, new_barrier(n_working))
+            list(in_parallel(run, range(n_working)))
         summed, weights = distances.sum(axis=1).T
-        last = (mean_weight * total for total in (totals[0], summed[-1], weights[-1]))
-        return replace(layer, prototypes=prototypes), summed / weights, self._cells(layer, *last)
+        last = slice(runs[-1, 0], runs[-1].sum())
+        cells = Cells(
+            *_unpadded(mean_weight * totals[0], features.shape[1], self.gaps),
+            mean_weight * summed[-1],
+            mean_weight * weights[-1],
+            kinds_of(features[last], batch.weights[last], winners[last], layer.n_neurons),
+        )
+        return replace(layer, prototypes=prototypes), summed / weights, cells
 
     def on_all(self, rows: Rows | Batch, layer: Kohonen, sigma: float) -> tuple[Kohonen, Cells]:
         """One epoch through the block runner."""
-        statistic = partial(_block_totals, layer, self.gaps, self._line(layer.prototypes.shape[1]))
-        totals, distance, weight = rows.sum(statistic, layer.cost)
-        prototypes = layer.prototypes.copy()
-        scaled = (totals * (len(rows) / weight)).astype(np.float32)
-        move(scaled, self.gaps, *self.steps, sigma, prototypes)
-        return replace(layer, prototypes=prototypes), self._cells(layer, totals, distance, weight)
+        cells = Cells(*rows.sum(partial(_block_cells, layer, self.gaps), layer.cost))
+        prototypes, per_weight = layer.prototypes.copy(), len(rows) / cells.weight
+        self.move(prototypes, per_weight * cells.sums, per_weight * cells.masses, sigma)
+        return replace(layer, prototypes=prototypes), cells
 
-    def _line(self, width: int) -> int:
-        """The floats of a neuron's totals."""
-        return 2 * -(-width // LANES) * LANES if self.gaps else (width // LANES + 1) * LANES
-
-    def _cells(self, layer: Kohonen, totals: np.ndarray, distance: float, weight: float) -> Cells:
-        width = layer.prototypes.shape[1]
-        masses = totals[:, totals.shape[1] // 2 :][:, :width] if self.gaps else totals[:, [width]]
-        return Cells(totals[:, :width], masses, distance, weight)
+    def move(self, points: np.ndarray, sums: np.ndarray, masses: np.ndarray, sigma: float) -> None:
+        """Set each neuron's point to its neighbourhood's sums over its masses, where it has any."""
+        totals = aligned_zeros(len(sums), _line(sums.shape[1], self.gaps))
+        own_sums, own_masses = _unpadded(totals, sums.shape[1], self.gaps)
+        own_sums[:], own_masses[:] = sums, masses
+        move(totals, self.gaps, *self.steps, float(sigma), points)
 
 
-def _block_totals(
-    layer: Kohonen, gaps: bool, line: int, block: Batch
-) -> tuple[np.ndarray, float, float]:
+def _line(width: int, gaps: bool) -> int:
+    """The floats of a neuron's totals, which kernels pad for this processor's vectors."""
+    return 2 * -(-width // LANES) * LANES if gaps else (width // LANES + 1) * LANES
+
+
+def _unpadded(totals: np.ndarray, width: int, gaps: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Views of the sums and the masses."""
+    start = totals.shape[1] // 2 if gaps else width
+    return totals[:, :width], totals[:, start : start + (width if gaps else 1)]
+
+
+def _block_cells(layer: Kohonen, gaps: bool, block: Batch) -> tuple[Any, ...]:
+    """The fields of `Cells`. This may run on another kind of processor than adds them up."""
     winners, distances, _ = layer.search(block.features, exact=False)
-    totals = aligned_zeros(layer.n_neurons, line)
-    tally(block.features, block.weights, winners, gaps, totals)
-    return totals, float(distances @ block.weights), float(block.weights.sum())
+    rows = (
+        np.ascontiguousarray(block.features, np.float32),
+        np.array(block.weights, np.float32),
+        winners.astype(np.float32),
+    )
+    width = block.features.shape[1]
+    totals = aligned_zeros(layer.n_neurons, _line(width, gaps))
+    tally(*rows, gaps, totals)
+    sums = float(distances @ block.weights), float(block.weights.sum())
+    return *_unpadded(totals, width, gaps), *sums, kinds_of(*rows, layer.n_neurons)
+
+
+def kinds_of(rows: np.ndarray, weights: np.ndarray, winners: np.ndarray, count: int) -> np.ndarray:
+    kinds = np.zeros((2, count, N_KINDS))
+    weights, winners = np.array(weights, np.float32), np.asarray(winners, np.float32)
+    tally_kinds(rows, weights, winners, _hash_keys(rows.shape[1]), kinds)
+    return kinds
+
+
+@cache
+def _hash_keys(width: int) -> np.ndarray:
+    return np.random.default_rng(0).uniform(1, 2, width).astype(np.float32)

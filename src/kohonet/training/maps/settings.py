@@ -26,7 +26,7 @@ def plan_grid(shape: Any, n_rows: int, hexagonal: bool, toroidal: bool) -> Grid:
 def default_sigmas(grid: Grid, start: float | str, end: float | str) -> tuple[float, float]:
     """The first and the last sigma, where either may be "auto"."""
     if isinstance(end, str):
-        end = float(np.clip(np.sqrt(len(grid)) / 25, 0.7, 1.25))
+        end = float(np.clip(np.sqrt(len(grid)) / 40, 0.7, 1.25))
         end = end if isinstance(start, str) else min(start, end)
     if isinstance(start, str):
         start = max(max(grid.shape) / 4, end)

@@ -1,0 +1,1 @@
+"""Finding a map's regions. `find.py` has the stages in order."""

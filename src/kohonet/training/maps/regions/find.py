@@ -1,0 +1,128 @@
+"""A map's regions: communities of linked cells, joined wherever no valley parts them.
+
+`benchmarks/regions.py` judges the constants here, on real tables, on shapes and on noise.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from kohonet.layers.kohonen import Kohonen
+from kohonet.layers.regions import Regions
+from kohonet.rows.rows import Batch
+from kohonet.training.maps.regions.cloud import Cloud, renumbered
+from kohonet.training.maps.regions.communities import communities, contracted
+from kohonet.training.maps.regions.links import link_cells
+from kohonet.training.maps.regions.nesting import nest
+from kohonet.training.maps.regions.valleys import Valley, Valleys, rounding_steps
+
+MOST_CELLS = 2000  # some steps hold all pairs; the other cells join the nearest of these
+MOST_AXES = 64
+FEW_CELLS = 32  # so few are all linked to each other, and only valleys tell them apart
+FINE = 1.5  # the resolution of patches small enough to lie within one group
+RESOLUTIONS = 0.25, 0.4  # of regions, at 100 and at 500 cells: more rows can bear finer ones
+N_TRIES = 8
+FLAT = 2.2, 3.2  # dimensions; in fewer, modularity cuts up any cloud, and proves nothing
+EVIDENCE = 0.8, 3.0  # the standard errors that a valley needs: with the links' word, and without
+LEAST_DEPTH = 0.1
+FEWEST_ROWS = 5  # of a region
+MEASURED_LEVELS = 30  # up to so many regions, or those found, each has its valley measured
+
+
+def find_regions(sample: Batch, layer: Kohonen, rng: np.random.Generator) -> Regions:
+    cloud, roundings, nodes = _sorted_into_cells(sample, layer, rng)
+    n_cells = len(cloud.masses)
+    if n_cells == 1:
+        return Regions(nodes, np.zeros(1, int), np.ones(1), np.full((1, 1), np.nan), 1)
+
+    patches = communities(link_cells(cloud).faded, FINE, 1, rng)
+    rounded = cloud.whitened(patches)
+    links = link_cells(rounded)
+    flatness = np.interp(rounded.n_dimensions(patches), FLAT, (1, 0))
+    if n_cells <= FEW_CELLS and len(cloud.rows) >= 2 * FEWEST_ROWS * n_cells:
+        labels, flatness = np.arange(n_cells), 1
+    else:
+        resolution = np.interp(n_cells, (100, 500), RESOLUTIONS)
+        labels = communities(links.faded, 1 if flatness > 0.8 else resolution, N_TRIES, rng)
+    pieces = _without_strays(cloud, links.by_rank, labels)
+    valleys = Valleys(cloud, links.by_rank, pieces, roundings)
+    found = _joined(pieces, valleys, flatness)
+
+    leaves, parents = nest(cloud, links.by_rank, found)
+    sizes = np.bincount(leaves, cloud.masses) / len(cloud.rows)
+    regions = Regions(leaves, parents, sizes, np.empty((0, 0)), int(found.max()) + 1)
+    return replace(regions, leaves=leaves[nodes], depths=_depths(regions, valleys))
+
+
+def _sorted_into_cells(
+    sample: Batch, layer: Kohonen, rng: np.random.Generator
+) -> tuple[Cloud, np.ndarray, np.ndarray]:
+    """The cloud, its features' rounding, and for each neuron the cloud's cell that it goes with."""
+    winners = layer.search(sample.features).winners
+    hits, prototypes = np.bincount(winners), layer.place(layer.prototypes)
+    used = np.sort(np.argsort(-hits, kind="stable")[: min(np.count_nonzero(hits), MOST_CELLS)])
+    nodes = Kohonen(prototypes[used], "euclidean").search(prototypes).winners
+    nodes[used] = np.arange(len(used))
+
+    empty = np.isnan(sample.features)
+    rows = layer.place(np.where(empty, layer.prototypes[winners], sample.features))
+    steps = rounding_steps(np.where(empty, np.nan, rows))
+    roundings = (np.arange(len(steps)) == np.flatnonzero(steps)[:, None]) * steps
+    order = np.argsort(nodes[winners], kind="stable")
+    weights = sample.weights[order] / sample.weights.mean()
+    cloud = Cloud(rows[order] - rows.mean(axis=0), nodes[winners[order]], weights)
+    if rows.shape[1] > MOST_AXES:  # the cells' axes and not the rows', so that rare groups count
+        axes = rng.standard_normal((rows.shape[1], MOST_AXES), np.float32)
+        for _ in range(3):
+            axes = np.linalg.qr(cloud.means.T @ (cloud.means @ axes)).Q
+        cloud, roundings = replace(cloud, rows=cloud.rows @ axes), roundings @ axes
+    return cloud, roundings, nodes
+
+
+def _without_strays(cloud: Cloud, graph: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
+    """A few rows stand apart from anything, so they join the group that they link to most."""
+    least = min(FEWEST_ROWS, max(2, len(cloud.rows) / 6))
+    while labels.max() and (sizes := np.bincount(labels[cloud.cells])).min() < least:
+        stray = sizes.argmin()
+        ties = contracted(graph, labels)[[stray]].toarray()[0]
+        ties[stray] = -1
+        labels = renumbered(np.where(labels == stray, ties.argmax(), labels))
+    return labels
+
+
+def _joined(labels: np.ndarray, valleys: Valleys, flatness: float) -> np.ndarray:
+    """All neighbours with no valley between them join at once, so that a ring's arcs close."""
+    while labels.max():
+        sizes = np.bincount(labels[valleys.cloud.cells])
+        joins, placed = np.eye(len(sizes), dtype=bool), set()
+        by_evidence = sorted(
+            valleys.of_neighbours(labels).items(), key=lambda pair: pair[1].evidence
+        )
+        for pair, valley in by_evidence:
+            small, large = sorted(pair, key=lambda label: sizes[label])
+            if not _parts(valley, flatness):
+                # A small group shows no valley on any side, and must not bridge two large ones.
+                joins[pair] = small not in placed or 3 * sizes[small] > sizes[large]
+                placed.add(small)
+        if not placed:
+            break
+        labels = connected_components(joins, directed=False)[1][labels]
+    return labels
+
+
+def _parts(valley: Valley, flatness: float) -> bool:
+    """Few links between two groups are evidence too, unless their rows are flat or like noise."""
+    doubt = flatness if valley.is_correlated else 1
+    is_evident = valley.evidence >= np.interp(doubt, (0, 1), EVIDENCE)
+    return (is_evident and valley.depth >= LEAST_DEPTH) or (valley.is_shoulder and doubt < 0.5)
+
+
+def _depths(regions: Regions, valleys: Valleys) -> np.ndarray:
+    count = min(max(MEASURED_LEVELS, regions.n_found), len(regions.parents))
+    depths = np.full((count, count), np.nan, np.float32)
+    for level in range(1, count):
+        if level < MEASURED_LEVELS or level + 1 == count:
+            depths[level, : level + 1] = valleys.depths(regions.of_cells(level + 1))
+    return depths
