@@ -17,7 +17,9 @@ from kohonet.formats.model_file import stored_kinds
 from kohonet.layers.activation import Activation, GroupMean
 from kohonet.layers.base import Chain, Layer, Sum
 from kohonet.layers.dense import Dense, Relu
+from kohonet.layers.effects import CategoryEffects
 from kohonet.layers.fuzzy import FuzzySets, Membership
+from kohonet.layers.grids import Grids
 from kohonet.layers.kohonen import Kohonen
 from kohonet.layers.linear import Linear
 from kohonet.layers.radial import Radial
@@ -87,10 +89,38 @@ def sample_layers():
     ]
 
 
+def sample_lookups():
+    """The kinds that have no gradient. Input 3 is a code, and 4 and 5 are a column's categories."""
+    rng = np.random.default_rng(0)
+
+    def floats(*shape):
+        return rng.normal(size=shape).astype(np.float32)
+
+    summed = floats(6, 1) * (np.arange(6) > 3)[:, None]
+    return [
+        Grids(rng.integers(6, size=(9, 3), dtype=np.int32), floats(9, 3), floats(9, 2, 8)),
+        CategoryEffects(np.array([3]), np.array([1]), floats(8, 2), np.array([4]), summed),
+    ]
+
+
+@pytest.mark.parametrize("layer", sample_lookups(), ids=lambda layer: type(layer).__name__)
+def test_a_lookups_shares_add_up_to_the_change(layer):
+    rng = np.random.default_rng(1)
+    start, end = np.split(rng.normal(size=(51, 6)).astype(np.float32), [1])
+    start[:, 3], end[:, 3], end[:9, 2] = -1, rng.integers(-1, 7, 50), start[0, 2]
+    slope = rng.normal(size=layer.forward(end).shape).astype(np.float32)
+    shares = attribute([layer], start, end, slope)
+    change = (slope * (layer.forward(end) - layer.forward(start))).sum(axis=1)
+    np.testing.assert_allclose(shares.sum(axis=1), change, atol=1e-4)
+    assert not shares[end == start].any()
+
+
 def test_every_kind_of_layer_has_a_rule_and_a_case_here():
     kinds = {kind for kind in stored_kinds() if issubclass(kind, Layer)}
     leaves = [leaf for layer in sample_layers() for leaf in layer.leaves()]
-    assert {kind for kind in kinds if kind.leaves is Layer.leaves} == set(map(type, leaves))
+    assert {kind for kind in kinds if kind.leaves is Layer.leaves} == {
+        type(leaf) for leaf in [*leaves, *sample_lookups()]
+    }
     for leaf in leaves:
         assert type(leaf) in secant.registry or sources_of(leaf, 6) is not None
 
@@ -231,6 +261,8 @@ def test_the_loudest_prototypes_are_like_the_row(name):
 def test_votes_add_up_to_the_log_odds_less_the_bias_and_a_handful_tell_the_story():
     X, y = load_breast_cancer(return_X_y=True)
     model = kohonet.KohonenClassifier(random_state=0).fit(X[::2], y[::2])
+    branches = model.network_.layers[-2].layers
+    branches[:] = [branch for branch in branches if isinstance(branch.leaves()[-1], Radial)]
     found = explain(model, X[1::2])
     bias = np.diff(model.network_.layers[-1].bias) * (2 * found.answers["prediction"] - 1)
     np.testing.assert_allclose(found.votes.sum(axis=1) + bias, found.answers["log_odds"], atol=0.01)
@@ -332,16 +364,20 @@ def test_an_effect_has_a_column_for_each_class():
     np.testing.assert_array_equal(both[False], -both[True])
 
 
-@pytest.mark.parametrize("keeps_prototypes", [True, False])
-def test_only_branches_with_prototypes_vote(keeps_prototypes):
-    model, X = deepcopy(fitted("KohonenClassifier")), wells()[0]
-    branches = next(layer for layer in model.network_.layers if isinstance(layer, Sum)).layers
+def test_only_branches_with_prototypes_vote():
+    model, X = deepcopy(houses())
+    branches = model.network_.layers[0].layers[0].layers[-2].layers
+    radial = [branch for branch in branches if isinstance(branch.leaves()[-1], Radial)]
+    branches[:] = radial
     votes = explain(model, X).votes.sum(axis=1)
-    silent = Linear(np.zeros((len(model.encoder_.means) + 2, 3), np.float32))
-    branches[:] = [silent, *branches] if keeps_prototypes else [silent]
+    branches.append(
+        Grids(np.zeros((1, 1), np.int32), np.zeros((1, 1), "f"), np.float32([[[0, 1]]]))
+    )
+    np.testing.assert_allclose(explain(model, X).votes.sum(axis=1), votes, rtol=1e-3, atol=1)
+    del branches[:-1]
     found = explain(model, X)
-    np.testing.assert_allclose(found.votes.sum(axis=1), votes * keeps_prototypes, atol=1e-3)
-    assert ("Prototypes" in found.describe()) == keeps_prototypes
+    assert (found.votes.shape[1], found.importances["area"]) == (0, 1)
+    assert "Prototypes" not in found.describe()
 
 
 def test_what_cannot_be_explained_is_refused():

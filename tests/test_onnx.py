@@ -121,9 +121,7 @@ def test_a_regressor_gives_its_prediction_and_interval(several, export):
     y = 1e9 + X["count"] + X["lower"].str[5:].astype(int) / 9 + rng.exponential(size=len(X))
     y = pd.DataFrame({"big": y, "small": X["count"] / 7}) if several else y
     wishes = {"price": "log10", "count": "sqrt", "site": "arcsinh:2"}
-    model = kohonet.KohonenRegressor(random_state=0)
-    model.transforms = wishes
-    model.fit(X, y)
+    model = kohonet.KohonenRegressor(transforms=wishes, random_state=0).fit(X, y)
     assert model.encoder_.coded == [6]
     for quantity in model.output_.quantities:  # every part of the formula has a say
         quantity.low, quantity.knots = quantity.offset - quantity.scale, np.array([-1, 0, 0.5])
@@ -139,8 +137,8 @@ def test_a_regressor_gives_its_prediction_and_interval(several, export):
 
 def test_transforms_and_missing_marks_are_in_the_graph(export):
     X = table()[0].assign(site=np.random.default_rng(0).normal(0, 30, 200))
-    som = kohonet.SelfOrganizingMap((3, 3), scale="standard")
-    som.transforms = {"price": "log10", "count": "sqrt", "site": "arcsinh:5"}
+    wishes = {"price": "log10", "count": "sqrt", "site": "arcsinh:5"}
+    som = kohonet.SelfOrganizingMap((3, 3), transforms=wishes)
     marks = {"price": Notation("number", missing=(-9999.0, -1.0))}
     som.fit(X).remember(TableRecord(list(X), notations=marks))
     X.loc[1:4, "price"], X.loc[8, "count"] = [-9999, -1, 0, -5], -4

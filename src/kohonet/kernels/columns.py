@@ -58,7 +58,7 @@ def rescale(cells: np.ndarray, scaling: np.ndarray, out: np.ndarray) -> bool:
 
     Values are held within 1e15, so that their squares sum in float32.
     """
-    least, most, peaks = splat_double(-1e15), splat_double(1e15), np.zeros((1, LANES))
+    least, most, peaks = splat_double(-1e15), splat_double(1e15), np.empty((1, LANES))
     low = high = splat_double(0)
     for top in range(0, len(cells), RUN):
         for at in range(0, cells.shape[1], LANES):

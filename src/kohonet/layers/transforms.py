@@ -43,7 +43,7 @@ class Transform:
 def transformed(cells: np.ndarray, transforms: Sequence[Transform]) -> np.ndarray:
     """A read-only copy of a block, or the block itself where nothing changes."""
     if transforms:
-        cells = np.array(cells, np.float64, order="F")
+        cells = np.array(cells, np.float64)
         for each in transforms:
             cells[:, each.columns] = each.forward(cells[:, each.columns])
         cells.flags.writeable = False

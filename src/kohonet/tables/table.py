@@ -13,6 +13,7 @@ from kohonet.tables.categories import Categories, is_empty
 from kohonet.tables.cells import Kind, as_codes, as_numbers, kind_of, spelling
 
 FEW_ROWS = 20  # copying so few takes less time than pandas needs to hand out their columns
+SMALL_BLOCK = 20_000  # cells; copying so few to one layout costs less than compiling another
 THREADED_ROWS = 20_000  # from here, hashing a column's texts outlasts a hand-over to a thread
 
 NumberReader = Callable[[pd.Series, str], np.ndarray]
@@ -113,6 +114,8 @@ class Table:
             block = self.values.take(rows, axis=0)  # faster, but it copies other layouts whole
         else:
             block = self.values[rows]
+        if block.size < SMALL_BLOCK:
+            block = np.ascontiguousarray(block, np.float64)
         block = np.asarray(block, np.float32 if block.dtype == np.float32 else np.float64)
         block = block.view()
         block.flags.writeable = False

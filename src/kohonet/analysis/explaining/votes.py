@@ -37,9 +37,7 @@ class Neighbourhoods:
         self.model, self.question, self.network = model, question, question.network
         self.prototypes = model.prototypes_
         if isinstance(question, HowMuch):
-            n_targets = len(model.output_.quantities)
-            even = [len(self.prototypes) // n_targets] * n_targets
-            ends = np.cumsum(getattr(model, "prototype_counts_", even))
+            ends = np.cumsum(model.prototype_counts_)
             self.prototypes = np.split(self.prototypes, ends)[question.target]
         scores = self.network.forward(model.encoder_.scaled(self.prototypes))
         if isinstance(question, HowMuch):
