@@ -7,9 +7,10 @@ import pyarrow as pa
 import pytest
 
 from kohonet import read_table
+from kohonet.files.guessing.cell_types import as_text
 from kohonet.files.guessing.frames import guess_notation, read_series
 from kohonet.files.guessing.notation import Notation
-from kohonet.files.guessing.sentinels import find_sentinels
+from kohonet.files.guessing.sentinels import marks_outside, repeated_marks
 
 nan = np.nan
 MEASURED = np.random.default_rng(0).normal(30, 4, 60).round(1)
@@ -137,13 +138,13 @@ def test_a_far_mark_that_repeats_is_missing(tmp_path, mark, name):
     ],
 )
 def test_values_that_are_no_marks(values):
-    assert find_sentinels({"a": values}) == {}
+    assert repeated_marks(values) == []
 
 
 def test_a_mark_holds_for_every_column_that_it_lies_outside():
     wide, signed = np.arange(0, 5000, 50), np.arange(-1000, 1000, 50)
-    columns = {"a": np.append(MEASURED, [-200, -200, -300, -300]), "wide": wide, "signed": signed}
-    assert find_sentinels(columns) == {"a": (-300, -200), "wide": (-300, -200)}
+    marks = set(repeated_marks(np.append(MEASURED, [-200, -200, -300, -300])))
+    assert (marks_outside(wide, marks), marks_outside(signed, marks)) == ((-300, -200), ())
 
 
 @pytest.mark.parametrize(
@@ -176,3 +177,9 @@ def test_a_duration_is_days_whatever_its_unit(tmp_path, unit):
 
 def test_an_accent_has_one_spelling(read):
     assert read(["été", "e\u0301te\u0301"]).tolist() == ["été", "été"]
+
+
+@pytest.mark.parametrize("odd", ["b", " b", "b\t", "?", "", None, "#N/A", "\\N", "e\u0301", "!"])
+def test_a_long_column_of_text_is_tidied_as_a_short_one_is(odd):
+    long = pa.chunked_array([["a", None] * 6000, pa.array(["x", "a", odd, "c"])[1:]])
+    assert as_text(long)[-3:].equals(as_text(long[-3:]))

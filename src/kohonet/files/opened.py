@@ -1,6 +1,5 @@
 """An opened table: its cells as the file holds them, and the way from those to data frames."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
@@ -9,9 +8,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from kohonet.files.guessing.cell_types import CellError, as_text, is_number, is_word
+from kohonet.files.guessing.cell_types import as_text
 from kohonet.files.guessing.decimal_marks import FileMarks
-from kohonet.files.guessing.notation import read_column
 from kohonet.files.guessing.reader import ColumnReader, Kinds
 from kohonet.files.limits import check_shape
 from kohonet.files.options import ReadOptions
@@ -19,7 +17,6 @@ from kohonet.progress import remark, track
 from kohonet.tables import names
 from kohonet.tables.stream import TableStream
 
-_SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|mean|average|итого|всего|среднее):?")
 Result = TypeVar("Result")
 
 
@@ -141,38 +138,6 @@ def table_of_text(rows: Iterable[Sequence[str | None]], columns: list[str]) -> p
     by_column = list(zip(*rows, strict=True)) or [()] * len(columns)
     arrays = [pa.array([cell or None for cell in cells], pa.string()) for cells in by_column]
     return pa.table(arrays, names=columns)
-
-
-def without_total(cells: pa.Table, decimal: str | None) -> pa.Table:
-    """The table less a last row that sums up the others, as spreadsheets have.
-
-    `total` and `average` are categories too, so the row's numbers have to bear its heading out.
-    """
-    if len(cells) < 3 or cells.num_columns == 1:
-        return cells
-    last = [(column, (column[-1].as_py() or "").strip()) for column in cells.columns]
-    filled = [(column, cell) for column, cell in last if is_word(cell) or is_number(cell)]
-    if not filled or not _SUMMARY.fullmatch(heading := filled[0][1]):
-        return cells
-    sums = [_sums_up(column, decimal) for column, _ in filled[1:]]
-    column = filled[0][0]
-    is_alone = column.index(column[-1]).as_py() == len(cells) - 1
-    if not is_alone or 2 * sum(sums) < len(sums):
-        return cells
-    remark(f"Skipped the last row, {heading!r}, as a summary of the others.")
-    return cells[:-1]
-
-
-def _sums_up(column: pa.ChunkedArray, decimal: str | None) -> bool:
-    try:
-        values = read_column(column, "number", FileMarks(decimal)).values.to_numpy().astype(float)
-    except CellError:
-        return False
-    others = values[:-1][~np.isnan(values[:-1])]
-    if len(others) < 2:
-        return False
-    is_stale_sum = values[-1] > 5 * np.abs(others).max()
-    return bool(is_stale_sum or np.isclose(values[-1], [others.sum(), others.mean()], 0.01).any())
 
 
 def remark_on_gaps(n_rows: int) -> None:

@@ -54,7 +54,9 @@ def annotated(frame: pd.DataFrame, source: OpenedTable, text: Collection[str]) -
     Of the columns that are `text` by the user's or the format's word, those that look like
     numbers become categorical, or an estimator would take them for numbers.
     """
-    frame = frame.astype({name: "category" for name in text if _looks_typed(frame[name])})
+    for name in text:
+        if _looks_typed(frame[name]):
+            frame[name] = frame[name].astype("category")
     notations = source.reader.notations
     notable = {
         name: asdict(notation) for name, notation in notations.items() if not notation.is_plain

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Literal
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -30,6 +31,7 @@ def _number_pattern(point: str, thousands: str) -> str:
 
 NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 _WITH_POINT, _WITH_COMMA = (re.compile(NUMBER[mark], re.ASCII) for mark in ".,")
+_SIMPLE = re.compile(r"-?[0-9]+(?:[.,][0-9]+)?")  # most numbers, found sooner
 _MISSING = re.compile(MISSING)
 GLANCE = 1000  # cells that are enough to tell a column of words
 
@@ -43,7 +45,7 @@ class CellError(ValueError):
 
 
 def is_number(cell: str) -> bool:
-    return bool(_WITH_POINT.match(cell) or _WITH_COMMA.match(cell))
+    return bool(_SIMPLE.fullmatch(cell) or _WITH_POINT.match(cell) or _WITH_COMMA.match(cell))
 
 
 def is_missing(cell: str) -> bool:
@@ -51,7 +53,7 @@ def is_missing(cell: str) -> bool:
 
 
 def is_word(cell: str) -> bool:
-    return not is_missing(cell) and not is_number(cell)
+    return not is_number(cell) and not is_missing(cell)
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
@@ -110,12 +112,32 @@ def with_decimal_point(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Trimmed strings with one spelling of each accent and space; `?` and empty are missing."""
     cells = as_written(cells)
+    if len(cells) > 10 * GLANCE and all(map(_is_tidy_ascii, cells.chunks)):
+        return cells
     if len(cells) > 10 * GLANCE and len(pc.unique(cells[:GLANCE])) < GLANCE / 4:
         values = pa.chunked_array([pc.unique(cells)])
         with suppress(CellError):  # its row would be wrong
             if _tidied(values).equals(values):  # most columns need no change
                 return cells
     return _tidied(cells)
+
+
+def _is_tidy_ascii(strings: pa.Array) -> bool:
+    """Seen from each cell's first and last byte, which takes a tenth of the time of trimming."""
+    _, offsets, data = strings.buffers()
+    if data is None or not len(strings):
+        return False
+    width = np.int64 if pa.types.is_large_string(strings.type) else np.int32
+    bounds = np.frombuffer(offsets, width, strings.offset + len(strings) + 1)[strings.offset :]
+    codes, lengths = np.frombuffer(data, np.uint8)[: bounds[-1]], np.diff(bounds)
+    if not 0 < lengths.max() <= MAX_CELL_LENGTH or codes[bounds[0] :].max() > 127:
+        return False
+    if len(strings) - np.count_nonzero(lengths) != strings.null_count:
+        return False
+    firsts, lasts = codes.take(bounds[:-1], mode="clip"), codes.take(bounds[1:] - 1, mode="clip")
+    return min(firsts.min(), lasts.min()) > ord("#") and not any(
+        (firsts == c).any() for c in b"?\\"
+    )
 
 
 def _tidied(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -74,6 +74,8 @@ def seconds(text: pa.ChunkedArray, is_time: bool) -> pa.ChunkedArray:
         is_time or count(pc.match_substring_regex(text, r"\.(00|1[3-9]|[2-5]\d)\."))
     ):
         text = pc.replace_substring_regex(text, _DOTTED_TIME, r"\1:\2:\3")
+    if not count(pc.match_substring(text, ":")):
+        return pa.chunked_array([pa.nulls(len(text), pa.float64())])
     parts = _Parts(text, TIME)
     total = parts.number("days") * SECONDS["day"] + parts.clock()
     return pa.chunked_array([pa.array(total, mask=~parts.is_matched)])

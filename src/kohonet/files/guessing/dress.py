@@ -57,6 +57,8 @@ def undressed(cell: str) -> tuple[str, Dress | None]:
 
 
 def value_of(cell: str, decimal: str = ".") -> float | None:
+    if decimal == "." and cell.isascii() and cell.removeprefix("-").replace(".", "", 1).isdecimal():
+        return float(cell)
     digits, dress = undressed(cell)
     if dress is None or not is_number(digits):
         return None

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import islice, pairwise, takewhile
 
 from kohonet.files.guessing.cell_types import decimal_mark, is_number, is_word
 from kohonet.files.guessing.dates import TIME
@@ -13,6 +13,7 @@ from kohonet.files.guessing.header_rows import (
     are_units,
     count_lower_rows,
     heads_groups,
+    holds_numbers,
     joined_names,
 )
 from kohonet.files.limits import check_shape
@@ -74,7 +75,12 @@ def find_layout(rows: Sequence[Row], options: ReadOptions) -> Layout:
             named = names.listed(columns, 4)
             remark(f"Took {len(header)} rows for the header, and the names {named} from them.")
     cells = (cell for row in rows[first_row:] for cell in row)
-    return Layout(columns, range(start, first_row), options.decimal or decimal_mark(cells), n_used)
+    return Layout(
+        columns,
+        range(start, first_row),
+        options.decimal or decimal_mark(islice(cells, 4 * _JUDGED_CELLS)),
+        n_used,
+    )
 
 
 def _usual_width(rows: Sequence[Row]) -> int:
@@ -98,11 +104,13 @@ def _bare(rows: Sequence[Row], width: int) -> list[list[str]]:
         digits, unit = _undressed(cell)
         return digits if not unit or (at, unit) in worn else cell
 
-    return [[bare(at, cell) for at, cell in enumerate(row)] for row in rows]
+    return [
+        [cell if is_number(cell) else bare(at, cell) for at, cell in enumerate(row)] for row in rows
+    ]
 
 
 def _undressed(cell: str) -> tuple[str, str]:
-    if is_number(cell):
+    if is_number(cell) or not re.search(r"\d", cell):
         return cell, ""
     if re.match(TIME, cell):
         return re.sub(r"\D", "", cell), ":"
@@ -168,20 +176,16 @@ def _is_header(top: Row, body: Sequence[Row], options: ReadOptions) -> bool:
         if len(body) >= 8 and numbered and all(_lies_far_from(*pair) for pair in numbered):
             return len(set(numbers)) == len(numbers)  # years, wavelengths
 
-    over_numbers = [cell for cell, below in pairs if is_word(cell) and _holds_numbers(below)]
+    over_numbers = [cell for cell, below in pairs if is_word(cell) and holds_numbers(below)]
     is_axis = _ascends(numbers) and not _ascends((body or [top])[0])  # wavelengths, years
     if over_numbers:  # names, or one stray word in a row of data?
         n_fractions = sum(not cell.isdecimal() for cell in numbers)
         return 2 * len(over_numbers) >= len(numbers) + 2 * n_fractions or is_axis
     if numbers:
         return len(numbers) >= 8 and is_axis
-    if (known and len(body) < 20) or (has_a_category and any(map(_holds_numbers, columns))):
+    if (known and len(body) < 20) or (has_a_category and any(map(holds_numbers, columns))):
         return False
     return 2 * sum(cell in below for cell, below in pairs) < max(1, len(pairs))
-
-
-def _holds_numbers(cells: Row) -> bool:
-    return sum(map(is_number, cells)) > 2 * sum(map(is_word, cells))
 
 
 def _holds_only_numbers(cells: Row) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
 from kohonet.files.guessing.cell_types import is_number, is_word
 
@@ -14,6 +14,12 @@ _UNIT = re.compile(
     rf"[(\[].*[)\]]|(wt|vol)?\.? ?%|‰|°.?|deg ?[CF]?|pp[mbt]|[$€£]|(?i:days?|years?|ohm.?m|g?api)"
     rf"|({_BASE}|1)(/\w{{1,4}})*"
 )
+
+
+def holds_numbers(cells: Row) -> bool:
+    if len(cells) > 8 and all(map(is_number, cells[-8:])):
+        return True
+    return sum(map(is_number, cells)) > 2 * sum(map(is_word, cells))
 
 
 def are_units(row: Row) -> bool:
@@ -28,7 +34,8 @@ def count_lower_rows(body: Sequence[Row]) -> int:
     for at, row in enumerate(body[: min(_MOST_ROWS, len(body) - 1)]):
         if any(cell.startswith('{"ImportId"') for cell in row):  # the last of a survey's three
             return at + 1
-    for n_rows in range(min(_MOST_ROWS, len(body) - 1), 0, -1):
+    wordy = takewhile(lambda row: not any(map(is_number, row)), body[:_MOST_ROWS])
+    for n_rows in range(min(len(list(wordy)), len(body) - 1), 0, -1):
         below = [row for row in body[n_rows:] if len(row) == len(body[n_rows])]
         columns = list(zip(*below, strict=True))
         if all(_is_heading(row, columns) for row in body[:n_rows]):
@@ -43,10 +50,9 @@ def _is_heading(row: Row, columns: Sequence[Row]) -> bool:
         return all(len(cell) != 1 for cell in row) or set(filled) == {"-"}
     n_over_numbers = n_over_categories = 0
     for cell, below in zip(row, columns, strict=False):
-        holds_numbers = sum(map(is_number, below)) > 2 * sum(map(is_word, below))
-        if is_number(cell) or (is_word(cell) and cell in below):
+        if is_word(cell) and cell in below:
             return False
-        n_over_numbers += is_word(cell) and holds_numbers
+        n_over_numbers += is_word(cell) and holds_numbers(below)
         n_over_categories += is_word(cell) and 4 * len(set(below)) <= len(below)
     is_alone = sum(map(is_word, row)) == 1 and len(columns) > 2
     return n_over_numbers > (not are_units(row) and not is_alone) or (

@@ -5,19 +5,21 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kohonet.files.guessing.cell_types import GLANCE, MISSING, all_of, count
+from kohonet.files.guessing.cell_types import GLANCE, all_of, count, is_missing
 from kohonet.files.guessing.dress import CURRENCY, Dressed
 
+_WORDY = re.compile(rf"^(?!{CURRENCY} ?[-(]?\d)[^\W\d]|[^\W\d]\d+[^\W\d]|^\d+[-/]\d+[-/]")
 _FEW = 10  # distinct values, which may as well be categories
 _EXACT = 2**53  # a float holds every whole number below it
 
 
 def is_plainly_text(text: pa.ChunkedArray) -> bool:
     """Whether its first cells spare us a look at the rest."""
-    text = text[:GLANCE]
-    is_lettered = pc.match_substring_regex(text, r"^\pL|\pL\d+\pL|^\d+[-/]\d+[-/]")
-    is_other = pc.match_substring_regex(text, rf"{MISSING}|^{CURRENCY} ?[-(]?\d")
-    return count(pc.and_not(is_lettered, is_other)) > max(1, 0.9 * len(text))
+    counts = pc.value_counts(text[:GLANCE].drop_null()).to_pylist()
+    words = (
+        one for one in counts if _WORDY.search(one["values"]) and not is_missing(one["values"])
+    )
+    return sum(one["counts"] for one in words) > max(1, 0.9 * min(GLANCE, len(text)))
 
 
 def is_truth(text: pa.ChunkedArray) -> bool:
@@ -25,18 +27,18 @@ def is_truth(text: pa.ChunkedArray) -> bool:
     return len(words) > 0 and all_of(pc.is_in(words, pa.array(["true", "false"])))
 
 
-def are_codes(cells: pa.ChunkedArray, numbers: pa.ChunkedArray) -> bool:
-    """Whether these cells, read as numbers, would lose what tells them apart."""
+def are_codes(cells: pa.ChunkedArray, numbers: pa.ChunkedArray, size: float) -> bool:
+    """Whether the cells, as numbers, would lose what tells them apart. None exceeds `size`."""
     if pa.types.is_integer(numbers.type):
         padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 1))
         if count(padded) and count(pc.match_substring_regex(cells.filter(padded), r"^0\d")):
             return True
-        if not numbers.null_count:  # with gaps, pandas would turn them into floats
+        if size < _EXACT or not numbers.null_count:  # with gaps, pandas would turn them into floats
             return False
-    sample = numbers.take(list(range(0, len(numbers), len(numbers) // 200 + 1)))
-    if count(pc.greater(pc.abs(sample.cast(pa.float64(), safe=False)), float(_EXACT))):
+    if size > _EXACT:
         return _are_long_codes(cells.filter(numbers.is_valid()), numbers.drop_null())
-    return len(pc.unique(sample)) <= 100 and _are_sections(cells)
+    is_few = len(cells) <= GLANCE or len(pc.unique(numbers[:200])) <= 100
+    return is_few and _are_sections(cells)
 
 
 def _are_long_codes(cells: pa.ChunkedArray, numbers: pa.ChunkedArray) -> bool:
@@ -50,7 +52,7 @@ def _are_long_codes(cells: pa.ChunkedArray, numbers: pa.ChunkedArray) -> bool:
 
 def _are_sections(cells: pa.ChunkedArray) -> bool:
     """1.1 and 1.10 are two things where no other number is written in two ways."""
-    if not count(pc.ends_with(cells, ".10")):
+    if not pc.any(pc.ends_with(cells, ".10")).as_py():
         return False
     written = set(pc.unique(cells).drop_null().to_pylist())
     twins = {cell for cell in written if re.search(r"\.\d0$", cell) and cell[:-1] in written}

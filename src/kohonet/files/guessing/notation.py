@@ -18,12 +18,13 @@ from kohonet.files.guessing.cell_types import (
     as_text,
     as_written,
     count,
+    is_number,
     plain_numbers,
     refuse,
     without,
 )
 from kohonet.files.guessing.decimal_marks import OTHER, Digits, FileMarks
-from kohonet.files.guessing.dress import Dressed
+from kohonet.files.guessing.dress import Dressed, value_of
 from kohonet.stored import stored_as
 
 WHOLE_DAYS = "whole days"  # the unit of dates whose time of day is dropped
@@ -68,6 +69,7 @@ class Notation:
 class Column(NamedTuple):
     values: pa.ChunkedArray
     notation: Notation
+    ends: tuple[float, float] = (np.nan, np.nan)  # of numbers that are met for the first time
     n_below: int = 0  # cells such as <0.05
     n_above: int = 0
     is_order_guessed: bool = False
@@ -103,13 +105,16 @@ def read_column(
         column = _times(seconds, "day", known, cells)
     else:
         column = _plain(cells, known, file) or _typed(as_text(cells), kind is None, known, file)
-        if column and kind is None and kinds.are_codes(cells, column.values):
+    if column and not known:
+        column = column._replace(ends=(ends := ends_of(column.values)))
+        is_text = pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
+        if kind is None and is_text and kinds.are_codes(cells, column.values, max(map(abs, ends))):
             column = None
     column = column or Column(as_text(cells), Notation("text"))
 
     notation = replace(known or column.notation, missing_words=words)
     if notation.kind == "number":
-        stated = {mark for word in missing for mark in _number_in(word)}
+        stated = {value_of(word) for word in missing if is_number(word)}
         notation = replace(notation, missing=tuple(sorted({*notation.missing, *stated})))
         if known and known.unit == "%" and not known.is_share and column.notation.unit != "%":
             _refuse_shares(column.values)
@@ -117,9 +122,17 @@ def read_column(
     return column._replace(notation=notation)
 
 
+def ends_of(values: pa.ChunkedArray) -> tuple[float, float]:
+    ends = pc.min_max(values.cast(pa.float32()) if values.type == pa.float16() else values)
+    low, high = ends.as_py().values()
+    return (np.nan, np.nan) if low is None else (float(low), float(high))
+
+
 def with_range(notation: Notation, low: float, high: float) -> Notation:
     """What the column's values add to the notation."""
     size = max(-low, high)
+    if notation.kind != "number":
+        return notation
     if size >= 100 and notation.decimal and not notation.marks:  # whole, and nearly thousands
         notation = replace(notation, marks=OTHER[notation.decimal])
     return replace(notation, is_share=size <= 1)
@@ -130,11 +143,6 @@ def blanked(values: pa.ChunkedArray, marks: Sequence[float]) -> pa.ChunkedArray:
         return values
     floats = values if pa.types.is_floating(values.type) else values.cast(pa.float64(), safe=False)
     return without(values, pc.is_in(floats, pa.array(marks).cast(floats.type, safe=False)))
-
-
-def _number_in(word: str) -> list[float]:
-    digits = Digits(pa.chunked_array([[word]]))
-    return [float(digits.values(".")[0].as_py())] if all_of(digits.is_number) else []
 
 
 def _plain(cells: pa.ChunkedArray, known: Notation | None, file: FileMarks) -> Column | None:
@@ -206,7 +214,7 @@ def _dressed(
     else:
         values = pc.multiply(values.cast(pa.float64(), safe=False), factors)
     notation = replace(notation, unit=unit)
-    return Column(values, notation, dressed.n_limits("<"), dressed.n_limits(">"))
+    return Column(values, notation, n_below=dressed.n_limits("<"), n_above=dressed.n_limits(">"))
 
 
 def _undressed(

@@ -3,17 +3,21 @@
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from kohonet.files.guessing import sentinels
 from kohonet.files.guessing.cell_types import CellError, Kind
 from kohonet.files.guessing.decimal_marks import FileMarks
-from kohonet.files.guessing.notation import Column, Notation, blanked, read_column, with_range
+from kohonet.files.guessing.notation import (
+    Column,
+    Notation,
+    blanked,
+    ends_of,
+    read_column,
+    with_range,
+)
 from kohonet.progress import remark
 from kohonet.tables.names import listed
 
@@ -43,15 +47,12 @@ class ColumnReader:
 
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
             results = dict(zip(kinds, pool.map(read, kinds), strict=True))
-            columns = {name: found for name, found in results.items() if isinstance(found, Column)}
-            if troubles := {
-                n: found for n, found in results.items() if isinstance(found, CellError)
-            }:
-                raise _refusal(troubles, place)
-            new = {
-                n: column for n, column in columns.items() if not isinstance(wanted[n], Notation)
-            }
-            columns |= self._settled(new, pool.map)
+        if troubles := {n: found for n, found in results.items() if isinstance(found, CellError)}:
+            raise _refusal(troubles, place)
+        columns = {name: found for name, found in results.items() if isinstance(found, Column)}
+        columns |= self._settled(
+            {n: columns[n] for n in kinds if not isinstance(wanted[n], Notation)}
+        )
         values = [column.values for column in columns.values()]
         return pa.table(values, names=list(kinds)).to_pandas()
 
@@ -59,30 +60,17 @@ class ColumnReader:
         before = self.notations.get(name)
         return before if before and kind in (None, before.kind) else kind
 
-    def _settled(self, columns: dict[str, Column], in_parallel: Any) -> dict[str, Column]:
+    def _settled(self, columns: dict[str, Column]) -> dict[str, Column]:
         """Columns that are met for the first time, less their sentinels. Notes how they read."""
-        numbers = {n: c.values for n, c in columns.items() if c.notation.kind == "number"}
-        ranges = dict(zip(numbers, in_parallel(_range, numbers.values()), strict=True))
         if self.missing is None:
-            suspects = [numbers[n] for n in numbers if any(map(sentinels.may_be_mark, ranges[n]))]
-            found = in_parallel(
-                lambda values: sentinels.repeated_marks(values.to_numpy()), suspects
-            )
-            marks = {mark for some in found for mark in some}
-            n_marked = {}
-            for name, values in numbers.items() if marks else ():
-                own = sentinels.marks_outside(values.to_numpy(), marks)
-                notation, rest = replace(columns[name].notation, missing=own), blanked(values, own)
-                columns[name] = columns[name]._replace(values=rest, notation=notation)
-                ranges[name], n_marked[name] = _range(rest), rest.null_count - values.null_count
-            taken = " and ".join(f"{mark:.7g}" for mark in sorted(marks))
-            advice = "far outside the other values; `missing=[]` keeps them"
-            _remark_on(n_marked, f"Took {taken} for missing", advice)
+            numbers = {
+                n: column for n, column in columns.items() if column.notation.kind == "number"
+            }
+            columns = columns | _without_sentinels(numbers)
         for name, column in columns.items():
-            notation = column.notation
-            self.notations[name] = (
-                with_range(notation, *ranges[name]) if name in ranges else notation
-            )
+            notation = with_range(column.notation, *column.ends)
+            if notation.kind != "text" or name not in self.notations:  # not just shown as text
+                self.notations[name] = notation
             if column.is_order_guessed:
                 remark(f"In {name!r}, took dates such as 03/04/2024 to have the {notation.order}.")
         below = {name: column.n_below for name, column in columns.items()}
@@ -92,9 +80,19 @@ class ColumnReader:
         return columns
 
 
-def _range(values: pa.ChunkedArray) -> tuple[float, float]:
-    ends = pc.min_max(values.cast(pa.float32()) if values.type == pa.float16() else values).as_py()
-    return (np.nan, np.nan) if ends["min"] is None else (float(ends["min"]), float(ends["max"]))
+def _without_sentinels(columns: Mapping[str, Column]) -> dict[str, Column]:
+    """The columns that change. A mark that one column shows may hold for others too."""
+    suspects = [c.values for c in columns.values() if any(map(sentinels.may_be_mark, c.ends))]
+    marks = {mark for values in suspects for mark in sentinels.repeated_marks(values.to_numpy())}
+    changed = {}
+    for name, column in columns.items() if marks else ():
+        own = sentinels.marks_outside(column.values.to_numpy(), marks)
+        rest, notation = blanked(column.values, own), replace(column.notation, missing=own)
+        changed[name] = column._replace(values=rest, notation=notation, ends=ends_of(rest))
+    counts = {n: c.values.null_count - columns[n].values.null_count for n, c in changed.items()}
+    taken = " and ".join(f"{mark:.7g}" for mark in sorted(marks))
+    _remark_on(counts, f"Took {taken} for missing", "far outside the rest; `missing=[]` keeps them")
+    return changed
 
 
 def _remark_on(counts: Mapping[str, int], what: str, more: str = "") -> None:

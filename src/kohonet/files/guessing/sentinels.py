@@ -1,20 +1,12 @@
 """Numbers such as -9999 that stand for "not measured"."""
 
 import re
-from collections.abc import Mapping
 
 import numpy as np
 
 _MOST_MARKS = 3  # at one end of a column, as in -97, -98 and -99
 _LEAST_GAP = 9  # nearer, a value may be the end of a short scale, such as -1 to 1
 _JUDGED_VALUES = 20_000
-
-
-def find_sentinels(columns: Mapping[str, np.ndarray]) -> dict[str, tuple[float, ...]]:
-    """The marks that mean "missing" in each column that has any."""
-    marks = {mark for values in columns.values() for mark in repeated_marks(values)}
-    found = {name: marks_outside(values, marks) for name, values in columns.items()}
-    return {name: own for name, own in found.items() if own}
 
 
 def may_be_mark(value: float) -> bool:
@@ -27,12 +19,15 @@ def may_be_mark(value: float) -> bool:
 def repeated_marks(values: np.ndarray) -> list[float]:
     """Those that recur at either end of the column, far from its other values."""
     marks: list[float] = []
-    values = values[np.isfinite(values)]
-    for end in (np.min, np.max):
+    if values.dtype.kind == "f" and not np.isfinite(values).all():
+        values = values[np.isfinite(values)]
+    glance = values[:: len(values) // 1000 + 1]
+    for end, sign in ((np.min, -1), (np.max, 1)):
         outer, rest = list[float](), values
         while len(outer) < _MOST_MARKS and len(rest) and may_be_mark(value := float(end(rest))):
+            nearby = np.unique(glance[np.abs(glance.astype(float) - value) < _LEAST_GAP])
             is_mark = rest == value
-            if is_mark.sum() < 2 or (end is np.max) != (value > 0):
+            if value * sign < 0 or len(nearby) > _MOST_MARKS or is_mark.sum() < 2:
                 break
             outer.append(value)
             rest = rest[~is_mark]

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from kohonet.files.limits import MAX_LINE_LENGTH
-from kohonet.files.scratch import is_scratch, scratch_file  # noqa: F401
+from kohonet.files.scratch import scratch_file
 from kohonet.progress import remark
 
 HEAD_BYTES = 1 << 20
