@@ -200,11 +200,11 @@ def test_a_category_as_pandas_and_r_write_it(run, fitted, flowers):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-def test_skipped_empty_rows_are_counted(run, fitted, flowers, encoding):
+def test_empty_rows_keep_their_places(run, fitted, flowers, encoding):
     fitted()
     outcome = predict(run, flowers.reindex([0, -1, -2, 1, -3]), encoding=encoding)
-    assert len(outcome.table) == 2
-    assert "skipped and get no answer: 2." in outcome.err
+    assert outcome.table["prediction"].tolist() == ["aster", "", "", "aster"]
+    assert "left blank: 2." in outcome.err
 
 
 def test_a_lone_column_is_not_split(run, fitted):

@@ -62,6 +62,32 @@ def test_a_sorted_file_is_streamed(run, table, data):
     check_fit_and_predict(run, table, data)
 
 
+@pytest.mark.parametrize(
+    ("name", "form", "words"),
+    [
+        ("patient_id", "P{}".format, "in whole groups of 'patient_id'"),
+        ("day", lambda n: f"{n % 25 + 1}.{n // 25 + 1}.2024", "in stretches of 'day'"),
+    ],
+)
+def test_a_streamed_files_ties_reach_the_error_and_the_model(
+    run, table, monkeypatch, name, form, words
+):
+    def fit(self, X, y, sample_weight=None, groups=None):
+        if isinstance(groups, str):
+            seen.extend(pd.concat(X)[groups])
+        return real_fit(self, X, y, sample_weight, groups)
+
+    seen, real_fit = [], kohonet.KohonenClassifier.fit
+    monkeypatch.setattr(kohonet.KohonenClassifier, "fit", fit)
+    unit = table["no"] % 100
+    table.assign(**{name: unit.map(form)}).to_csv("tied.csv", index=False)
+    outcome = run("fit", "tied.csv", "-o", "model", "--target", "label", "--prototypes", 20)
+    assert words in outcome.out, outcome.err
+    assert "random sample" in outcome.out
+    assert pd.Series(seen).groupby(unit).nunique().max() == 1
+    assert len(set(seen)) == (10 if name == "day" else 100)
+
+
 def test_a_streamed_map_is_as_good_as_one_in_memory(run, table):
     errors = []
     for way in ("--stream", "--no-stream"):

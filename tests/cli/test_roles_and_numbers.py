@@ -174,3 +174,15 @@ def test_messages_name_options_and_remarks_print_once(run, capsys):
     assert capsys.readouterr().err == "Give --encoding.\n"
     Path("odd.csv").write_text("a,b\n1,x\n2,y\n")
     assert "--task is 'classes' or" in run("fit", "odd.csv", "-o", "m", "--task", "x").refusal
+
+
+def test_a_wide_libsvm_file_stays_sparse(run):
+    rng = np.random.default_rng(0)
+    words = [sorted({5 + row % 2, *rng.integers(10, 3_000, 3)}) for row in range(90)]
+    rows = [f"{row % 2} {' '.join(f'{at}:1' for at in own)}\n" for row, own in enumerate(words)]
+    Path("train").write_text("".join(rows))
+    outcome = run("fit", "train", "-o", "model")
+    assert f"{sum(map(len, words))} cells are not zero" in outcome.out, outcome.err
+    assert error_of(outcome) < 10
+    for new in (b"0 5:1\n0 6:1\n", b"0 5:1 9000:1\n0 6:1\n"):
+        assert run("predict", "model", "-", stdin=new).table["prediction"].tolist() == ["0", "1"]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +11,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kohonet.cli.models import with_transforms
 from kohonet.files.columns.new_rows import Known, NewRows
 from kohonet.files.guessing.cell_types import as_numbers_if_unchanged
 from kohonet.files.opened import OpenedTable
@@ -27,7 +27,8 @@ Columns = list[tuple[str, Any]]  # each one's name and values
 
 def open_for_answers(model: Any, data: list[Path], reading: ReadOptions) -> OpenedTable:
     """New rows, to be read as the model's table was."""
-    return open_table(data, Known.of(model).reading(with_transforms(reading, model)))
+    reading = Known.of(model).reading(reading)
+    return open_table(data, replace(reading, sparse=model.encoder_.projection is not None))
 
 
 def write_answers(
@@ -41,7 +42,10 @@ def write_answers(
     """A line for each row: where it came from, the columns to keep, and `columns_of` the row."""
     keep = [find_column(name, source.columns) for name in keep]
     origin = [name for name in (source.group, source.order) if name and name not in keep]
-    writer = _Lines(NewRows(source, Known.of(model)), [*origin, *keep], columns_of, model)
+    if source.matrix is None and model.encoder_.projection is not None:
+        raise ValueError("This model learned from a wide sparse table, and needs a libsvm file.")
+    rows = NewRows(source, Known.of(model)) if source.matrix is None else None
+    writer = _Lines(source, rows, [*origin, *keep], columns_of, model)
     unseen: Counter[str] = Counter()
     n_empty = 0
 
@@ -68,41 +72,48 @@ class _Block(NamedTuple):
     n_empty: int
 
 
+@dataclass
 class _Lines:
     """It travels to a cluster's workers."""
 
-    def __init__(
-        self,
-        rows: NewRows,
-        keep: list[str],
-        columns_of: Callable[[pd.DataFrame], Columns],
-        model: Any,
-    ) -> None:
-        self.rows, self.keep, self.columns_of = rows, keep, columns_of
-        self.step = max(1, _OUTPUT_CELLS // len(getattr(model, "classes_", [None])))
+    source: OpenedTable
+    rows: NewRows | None  # None for a wide sparse file
+    keep: list[str]
+    columns_of: Callable[[Any], Columns]
+    model: Any
 
     def for_block(self, cells: pa.Table, rows: range) -> _Block:
-        frame = self.rows.read(cells, rows)
-        unseen = {
-            name: int((frame[name].notna() & ~frame[name].isin(known)).sum())
-            for name, known in self.rows.known.categories.items()
-        }
-        is_empty = frame.iloc[:, 0].isna().to_numpy()
-        if is_empty.any():
-            is_empty = frame.isna().all(axis=1).to_numpy()
-        parts = [slice(start, start + self.step) for start in range(0, len(frame), self.step)]
+        unseen, is_empty = {}, np.zeros(len(cells), bool)
+        if self.rows is None:
+            frame = _as_wide_as_the_model(self.source.matrix[rows.start : rows.stop], self.model)
+        else:
+            frame = self.rows.read(cells, rows)
+            for name, known in self.rows.known.categories.items():
+                unseen[name] = int((frame[name].notna() & ~frame[name].isin(known)).sum())
+            if frame.iloc[:, 0].hasnans:
+                is_empty = frame.isna().all(axis=1).to_numpy()
+        step = max(1, _OUTPUT_CELLS // len(getattr(self.model, "classes_", [None])))
+        parts = [slice(start, start + step) for start in range(0, len(cells), step)]
         tables = [self._table(cells[part], frame[part], is_empty[part]) for part in parts]
         return _Block(tables, unseen, int(is_empty.sum()))
 
-    def _table(self, cells: pa.Table, frame: pd.DataFrame, is_empty: np.ndarray) -> pa.Table:
+    def _table(self, cells: pa.Table, frame: Any, is_empty: np.ndarray) -> pa.Table:
         own_names, own = zip(*self.columns_of(frame), strict=True)
         if is_empty.any():
             own = tuple(pc.if_else(is_empty, None, values) for values in _as_arrow(own))
         kept = [cells[name] for name in self.keep]
-        if not self.rows.source.is_large:  # otherwise a later block might not be numbers
+        if not self.source.is_large:  # otherwise a later block might not be numbers
             kept = list(map(as_numbers_if_unchanged, kept))
         names = from_header([*own_names, *self.keep])
         return pa.table([*kept, *own], names=names[len(own) :] + names[: len(own)])
+
+
+def _as_wide_as_the_model(matrix: Any, model: Any) -> Any:
+    """A file's last features may be all zeros, or ones that the model never met."""
+    if not hasattr(model, "table_") and 0 not in matrix.indices:
+        matrix = matrix[:, 1:]  # fitted in Python, where scikit-learn's reader counts from 1
+    matrix.resize(matrix.shape[0], model.n_features_in_)
+    return matrix
 
 
 def _as_arrow(columns: Sequence[Any]) -> list[pa.ChunkedArray]:

@@ -64,7 +64,7 @@ def compare(
     from kohonet.files.writing import write_table
 
     table = TrainingTable(
-        open_table(data, reading),
+        open_table(data, replace(reading, sparse=False)),
         replace(choices, task=task),
         prefers_classes=bool(algorithm or set(model or ()) & (CLASSIFIERS.keys() - REGRESSORS)),
         reveal=reveal or (),

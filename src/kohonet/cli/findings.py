@@ -9,6 +9,7 @@ from kohonet.progress import remark
 from kohonet.tables.names import listed
 
 _MOST_LISTED_GROUPS = 12
+_MUCH_WORSE = 1.25
 
 
 def describe_target(table: TrainingTable) -> str:
@@ -30,8 +31,9 @@ def describe_target(table: TrainingTable) -> str:
         _remark_on_classes(table)
     if target.hasnans:
         n_rows = table.n_rows - round(target.count() / table.labelled_share)
+        rows = "1 row" if n_rows == 1 else f"{n_rows:,} rows"
         lacking = "a value" if table.is_number else "a label"
-        line += f"\nWithout {lacking}: {n_rows:,} rows ({n_rows / table.n_rows:.1%})."
+        line += f"\nWithout {lacking}: {rows} ({n_rows / table.n_rows:.1%})."
     return line
 
 
@@ -67,10 +69,9 @@ def describe_error(table: TrainingTable, held: HeldOut) -> str:
     for name, stricter in held.also.items():
         more = f" {_describe_number(stricter)}" if held.is_number else ""
         lines.append(f"On {name}, the error is {_error(stricter, stricter.error)}.{more}")
-    if held.ties.runs is not None and held.also:
-        lines.append(
-            f"If new rows will have new values of it, give --group {held.ties.runs.name!r}."
-        )
+        if stricter.ties.groups is not None and stricter.error > _MUCH_WORSE * held.error:
+            column = stricter.ties.groups.name
+            lines.append(f"If new rows will have new values of it, give --group {column!r}.")
     if table.streamed and len(table.frame) < table.n_rows:
         lines.append(
             f"That was measured by training on a random sample of {len(table.frame):,} rows."

@@ -111,6 +111,8 @@ def fit(
     from kohonet.cli.training import describe_columns, open_for_training, report_context, train
 
     model, choices = recipe.build(is_number=False), replace(choices, task=task)
+    if report or plot:  # they show columns by name
+        reading = replace(reading, sparse=False)
     more = {"row_names": row_names, "prefers_classes": bool(recipe.needs_classes)}
     with open_for_training(
         data, reading, choices, model, stream, scheduler, reveal, **more

@@ -2,13 +2,11 @@
 
 import ast
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import kohonet
 from kohonet.cli.options import option
-from kohonet.files.options import ReadOptions
 
 Algorithm = Annotated[str | None, option("batch, wtm or wta.", metavar="NAME")]
 Epochs = Annotated[int | None, option("The most passes over the rows.", metavar="N")]
@@ -63,12 +61,6 @@ def transforms(written: Sequence[str] | None) -> dict[str, str | None] | None:
         columns.strip() or "*": None if name.strip() == "none" else name.strip()
         for columns, _, name in pairs
     } or None
-
-
-def with_transforms(reading: ReadOptions, model: Any) -> ReadOptions:
-    """A reader must not transform a column that the model will."""
-    given = getattr(model, "transforms", None) or ()
-    return replace(reading, linear=["*"] if isinstance(given, str) else list(given))
 
 
 def is_codebook(path: Path) -> bool:

@@ -66,7 +66,7 @@ class NetworkAnswers:
     def _number_columns(self, output: Values, figures: np.ndarray) -> Columns:
         endings = [""] if output.names is None else [f"_{name}" for name in output.names]
         by_target = np.split(figures, len(endings), axis=1)
-        columns = []
+        columns: Columns = []
         for ending, quantity, own in zip(endings, output.quantities, by_target, strict=True):
             rounded = own.round(DECIMALS - int(np.floor(np.log10(quantity.scale)))).T + 0.0
             names = [name + ending for name in ("prediction", *self.bounds)]

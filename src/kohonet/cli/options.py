@@ -20,7 +20,7 @@ def option(help: str, *names: str, metavar: str | None = None, **more: Any) -> A
 
 Data = Annotated[
     list[Path],
-    Argument(metavar="DATA...", help="A table's file or files, a folder of them, or - for stdin."),
+    Argument(metavar="DATA", help="A table's file or files, a folder of them, or - for stdin."),
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that fit or map saved.")]
 Keep = Annotated[

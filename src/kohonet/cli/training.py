@@ -2,21 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 from sklearn.base import is_classifier, is_regressor
 
-from kohonet.cli.models import with_transforms
 from kohonet.cli.remote_file import on_cluster
-from kohonet.files.columns.assignment import NONE
 from kohonet.files.columns.choices import Choices
 from kohonet.files.columns.training_table import TrainingTable
 from kohonet.files.options import ReadOptions
 from kohonet.files.reading import open_table
 from kohonet.progress import remark
-from kohonet.tables.names import listed
+from kohonet.tables.names import from_header, listed
 
 
 @contextmanager
@@ -37,12 +36,15 @@ def open_for_training(
     obstacle = None
     if not model.takes_any_size:
         obstacle = "Only the default networks and the batch map learn block by block"
-    elif choices.group not in (None, NONE) and _predicts(model):
-        obstacle = "--group needs all rows in memory"
     if obstacle and (stream or scheduler):
         raise ValueError(f"{obstacle}; leave out {'--scheduler' if scheduler else '--stream'}.")
-    with on_cluster(open_table(data, with_transforms(reading, model)), scheduler) as source:
+    transforms = model.transforms or ()  # a reader must not transform what the model will
+    reading = replace(reading, linear=["*"] if isinstance(transforms, str) else list(transforms))
+    if choices.columns or choices.ignore or transforms or not model.takes_sparse:
+        reading = replace(reading, sparse=False)
+    with on_cluster(open_table(data, reading), scheduler) as source:
         streamed = bool(scheduler) or (source.is_large if stream is None else stream)
+        streamed &= source.matrix is None  # which is in memory already
         if streamed and obstacle:
             remark(f"{obstacle}, so the whole table is being read.")
         table = TrainingTable(
@@ -62,6 +64,8 @@ def _predicts(model: Any) -> bool:
 
 
 def describe_columns(table: TrainingTable) -> str:
+    if (matrix := table.source.matrix) is not None:
+        return f"Numbers ({matrix.shape[1]:,}), of which {matrix.nnz:,} cells are not zero."
     kinds = {"number": "Numbers", "text": "Categories", "date": "Dates, as days"}
     by_kind = {kind: [n for n in table.features if table.kinds[n] == kind] for kind in kinds}
     return "\n".join(
@@ -74,10 +78,16 @@ def describe_columns(table: TrainingTable) -> str:
 def train(model: Any, table: TrainingTable) -> None:
     """Fit the model to every row, and note how the file was read."""
     target = table.target if _predicts(model) else None
-    rows = table.all_rows([name for name in (*table.features, target, table.weight) if name])
-    groups = {"groups": table.groups} if target and table.ties.guides_training else {}
-    model.fit(rows, target, sample_weight=table.weight, **groups)
-    model.table_ = table.record()
+    groups: Any = table.ties.training_groups if target else None
+    if table.source.matrix is None:  # each role goes by its column's name, as a stream needs
+        columns = [name for name in (*table.features, target, table.weight) if name]
+        groups = None if groups is None else from_header([*columns, "group"])[-1]
+        given: tuple[Any, ...] = table.all_rows(columns, groups), target, table.weight
+    else:
+        given = table.X, table.y if target else None, table.weights
+    X, y, weights = given
+    model.fit(X, y, sample_weight=weights, **({"groups": groups} if target else {}))
+    model.remember(table.record())
 
 
 def report_context(table: TrainingTable, data: list[Path]) -> dict[str, Any]:

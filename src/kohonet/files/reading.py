@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from kohonet.files.columns.choices import stated_kinds
 from kohonet.files.columns.new_rows import Known, NewRows
 from kohonet.files.columns.record import annotated
-from kohonet.files.guessing.cell_types import Kind
 from kohonet.files.guessing.text import first_bytes, plain_file
 from kohonet.files.opened import OpenedTable
 from kohonet.files.options import ReadOptions
@@ -25,7 +25,7 @@ from kohonet.files.readers.packed import unpacked
 from kohonet.files.readers.parquet import PARQUET, Parquet
 from kohonet.files.readers.several import Several, distinct_names, naming
 from kohonet.files.scratch import scratch_files
-from kohonet.tables.names import find_column, listed
+from kohonet.tables.names import listed
 
 File = str | os.PathLike[str]
 
@@ -118,15 +118,6 @@ def open_table(path: File | Iterable[File], options: ReadOptions) -> OpenedTable
     """Open a file, or several as one table. A list of one file is just that file."""
     paths, _ = _paths(path)
     return _open_several(paths, options) if len(paths) > 1 else _open(paths[0], options)
-
-
-def stated_kinds(
-    columns: Sequence[str], text: Sequence[str], numbers: Sequence[str]
-) -> dict[str, Kind | None]:
-    kinds: dict[str, Kind | None] = dict.fromkeys(columns)
-    kinds.update({find_column(str(name), columns): "number" for name in numbers})
-    kinds.update({find_column(str(name), columns): "text" for name in text})
-    return kinds
 
 
 def _frame(source: OpenedTable, text: Sequence[str], numbers: Sequence[str]) -> pd.DataFrame:

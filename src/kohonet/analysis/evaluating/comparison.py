@@ -228,9 +228,9 @@ def _trials(
     any warning once. Then this process shares the rest with those.
     """
     n_helpers = min(effective_n_jobs(n_jobs or -1), len(tasks) - n_here) - 1
-    pool = ProcessPoolExecutor(n_helpers) if n_helpers > 0 else None
+    pool: Any = ProcessPoolExecutor(n_helpers) if n_helpers > 0 else None
     try:
-        for _ in range(n_helpers if pool else 0):
+        for _ in range(n_helpers):
             pool.submit(entrants.built, None, study.is_number, None)  # which imports every model
         for entry, fold in tasks[:n_here]:
             yield _figures(study, entry.model, fold)

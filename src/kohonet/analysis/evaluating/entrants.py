@@ -75,7 +75,7 @@ def built(models: Mapping[str, Any] | None, is_number: bool, seed: int | None) -
             raise ValueError(f"The model {name!r} does not predict {task}.")
         if model.get_params().get("random_state", 0) is None:
             model.set_params(random_state=seed)
-        if isinstance(model, (Predictor, *kinds.values())):
+        if isinstance(model, Predictor) or type(model) in kinds.values():
             model.set_params(n_jobs=1)
     return estimators
 

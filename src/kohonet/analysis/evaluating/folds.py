@@ -70,7 +70,7 @@ class CrossValidation:
         """
         if y is None or not is_in_memory(X):
             raise ValueError("Measuring an error needs a table that is in memory, and its target.")
-        X = as_tabular(X)
+        X = X.tocsr() if issparse(X) else as_tabular(X)
         named = [role for role in (y, weights, groups, order) if isinstance(role, str)]
         if absent := [name for name in named if name not in getattr(X, "columns", ())]:
             raise ValueError(f"The table has no column {absent[0]!r}.")
@@ -126,7 +126,7 @@ class CrossValidation:
         Rows without a target only train. No row trains beside its copy or its group on test.
         """
         if ties.groups is None and ties.order is not None:
-            parts = self._stretches(ties.order, n_folds)  # a repeat would be the same
+            parts = self._stretches(ties, n_folds)  # a repeat would be the same
         else:
             units = self.copies if ties.groups is None else _codes(ties.groups)
             parts = self._dealt(units, n_folds, n_repeats, np.random.default_rng(seed))
@@ -147,12 +147,8 @@ class CrossValidation:
                 test = self.counted[dealt == number]
                 yield repeat, number, test, np.isin(units, units[test])
 
-    def _stretches(self, order: pd.Series, n_folds: int) -> Iterator[_Part]:
-        # A row without a time goes with the row above it.
-        times = order.rank(method="dense").ffill().bfill().fillna(0).to_numpy()
-        known = np.sort(times[self.counted])
-        middles = (known.searchsorted(times) + known.searchsorted(times, "right")) / 2
-        places = middles * n_folds / len(known)  # in stretches, which the rows fill evenly
+    def _stretches(self, ties: Ties, n_folds: int) -> Iterator[_Part]:
+        places = ties.places(self.counted) * n_folds
         for number in range(n_folds):
             test = self.counted[places[self.counted].astype(int) == number]
             if len(test):
@@ -166,8 +162,8 @@ class CrossValidation:
             train = train[self.strata[train] >= 0]  # other libraries need every target
         if (self.weights != 1).any():
             more["sample_weight"] = self.weights[train]
-        if is_ours and self.ties.groups is not None and self.ties.guides_training:
-            more["groups"] = _codes(self.ties.groups)[train]
+        if is_ours and (groups := self.ties.training_groups) is not None:
+            more["groups"] = groups[train]
         known, target = self._rows(train), self.truth.iloc[train].infer_objects().to_numpy()
         start = time.perf_counter()
         model.fit(known, target, **more)

@@ -2,8 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from kohonet.tables.names import by_fold, columns_like, find_column, listed, matching
+
+if TYPE_CHECKING:
+    from kohonet.files.guessing.cell_types import Kind
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,15 @@ class Choices:
     order: str | None = None  # "none" says that there is none
     keep: Sequence[str] = ()  # copied beside the answers, and never learned from
     task: str | None = None
+
+
+def stated_kinds(
+    columns: Sequence[str], text: Sequence[str], numbers: Sequence[str]
+) -> dict[str, "Kind | None"]:
+    kinds: dict[str, Kind | None] = dict.fromkeys(columns)
+    kinds.update({find_column(str(name), columns): "number" for name in numbers})
+    kinds.update({find_column(str(name), columns): "text" for name in text})
+    return kinds
 
 
 def chosen_columns(lists: Sequence[str], columns: Sequence[str]) -> tuple[list[str], list[str]]:

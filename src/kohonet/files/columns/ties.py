@@ -1,7 +1,8 @@
 """What ties rows together, so that an error measured on rows held out at random would flatter."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from kohonet.files.guessing.frames import guess_notation, read_series
 from kohonet.files.guessing.notation import Notation
 from kohonet.tables.days import from_days
 
+_INNER_STRETCHES = 10
 _REPEATED_SHARE = 0.01  # of an identifier's cells; fewer repeats move no error
 _SHORTEST_RUN = 5  # rows, on average
 _BREAKS_ALLOWED = 1.25  # runs for each value, since one well may have been logged twice
@@ -25,7 +27,6 @@ class Ties:
     groups: pd.Series | None = None
     order: pd.Series | None = None
     runs: pd.Series | None = None  # may be a group, or an ordinary category in a sorted table
-    guides_training: bool = True  # whether `fit` gets the groups too; a stream cannot take them
 
     @classmethod
     def find(
@@ -46,12 +47,19 @@ class Ties:
         if groups is not False:
             if isinstance(groups, pd.Series):  # what lies within groups is held out with them
                 candidates = [c for c in candidates if _may_span(c, groups)]
-            suspect = _repeating_identifier(candidates, labels)
+            keys = [
+                c
+                for c in candidates
+                if c.name not in features or roles.is_named_as_key(str(c.name))
+            ]
+            suspect = _repeating_identifier(keys, labels)
             is_free = groups is None and not isinstance(order, pd.Series)
             if suspect is not None and is_free and suspect.name not in features:
                 groups, suspect = suspect, None
             elif suspect is None:
                 suspect = _in_runs(candidates, labels)
+        if isinstance(order, pd.Series) and order.isna().all():
+            raise ValueError("The column that gives the order is empty; name another `order=`.")
         if order is None:
             order = _clock([column for _, column in columns.items()])
         return cls(
@@ -59,6 +67,30 @@ class Ties:
             as_order(order) if isinstance(order, pd.Series) else None,
             suspect,
         )
+
+    @cached_property
+    def training_groups(self) -> np.ndarray | None:
+        """What a model's inner splits keep whole, so that it is no surer than its error allows."""
+        if self.groups is not None:
+            return pd.factorize(self.groups, use_na_sentinel=False)[0]
+        if self.order is not None:
+            return stretches(self.order, self.edges)
+        return None
+
+    @property
+    def edges(self) -> pd.Index:
+        """The times that part the order into even stretches for training."""
+        assert self.order is not None
+        times = pd.Index(self.order.dropna().to_numpy()).sort_values()
+        return times[len(times) * np.arange(1, _INNER_STRETCHES) // _INNER_STRETCHES]
+
+    def places(self, counted: np.ndarray) -> np.ndarray:
+        """For each row, the share of the `counted` rows that come before it in the order."""
+        assert self.order is not None
+        # A row without a time goes with the row above it.
+        times = self.order.rank(method="dense").ffill().bfill().fillna(0).to_numpy()
+        known = np.sort(times[counted])
+        return (known.searchsorted(times) + known.searchsorted(times, "right")) / (2 * len(known))
 
     @property
     def units(self) -> str:
@@ -78,6 +110,18 @@ class Ties:
         return found
 
 
+def stretches(order: pd.Series, edges: pd.Index) -> np.ndarray:
+    return edges.searchsorted(order.ffill().fillna(edges[0]).to_numpy(), "right")
+
+
+def filled(identifier: pd.Series, rows: Sequence[int] | np.ndarray) -> pd.Series:
+    """Rows that lack an identifier have nothing in common, so each gets its own."""
+    if not identifier.hasnans:
+        return identifier
+    alone = pd.Series([f"row {row + 1}" for row in rows], identifier.index)
+    return identifier.astype(object).where(identifier.notna(), alone)
+
+
 def can_group(column: pd.Series, labels: pd.Series | None) -> bool:
     """Whether a model could learn from some of its values about the others.
 
@@ -92,14 +136,15 @@ def can_group(column: pd.Series, labels: pd.Series | None) -> bool:
 
 
 def as_order(column: pd.Series) -> pd.Series:
-    """Dates as something that sorts by time; any other column as it is."""
+    """Dates as times; any other column as it is."""
     if column.dtype.kind in "iufmM" or not roles.holds_dates(column):
         return column
     try:
         days = read_series(column, guess_notation(column) or Notation("date"))
-    except ValueError:  # some cell is no date for certain, so go by where each first stands
-        places = pd.Series(pd.factorize(column)[0], column.index, name=column.name)
-        return places.where(places >= 0)
+    except ValueError:  # a stray cell need not stop an order, as it would a feature
+        is_day_first = not str(column.dropna().iloc[0])[:4].isdecimal()
+        times = pd.to_datetime(column, "coerce", is_day_first, utc=True, format="mixed")
+        return times.dt.tz_localize(None)
     return pd.Series(from_days(days, "date"), column.index, name=column.name)
 
 
@@ -128,9 +173,7 @@ def _repeating_identifier(columns: list[pd.Series], labels: pd.Series | None) ->
     repeats = [(c.count() - c.nunique(), c) for c in columns if roles.names_things(c)]
     for n_repeats, column in sorted(repeats, key=lambda pair: -pair[0]):
         if n_repeats > _REPEATED_SHARE * len(column) and can_group(column, labels):
-            # Rows that lack it have nothing in common.
-            alone = pd.Series([f"row {row + 1}" for row in range(len(column))], column.index)
-            return column.astype(object).fillna(alone) if column.hasnans else column
+            return filled(column, range(len(column)))
     return None
 
 
