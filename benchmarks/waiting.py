@@ -1,8 +1,6 @@
-"""How long the commands keep a person waiting: `python benchmarks/waiting.py [OLDER]`.
+"""How long the commands keep a person waiting: `python benchmarks/waiting.py`."""
 
-OLDER is the `src` folder of another version, whose `compare` is timed in the same run.
-"""
-
+import argparse
 import os
 import subprocess
 import sys
@@ -56,5 +54,8 @@ def waits(folder, older):
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--older", help="another version's src folder, whose compare is timed too")
+    older = parser.parse_known_args()[0].older
     with tempfile.TemporaryDirectory() as folder:
-        print_table("Waiting at the command line", waits(Path(folder), "".join(sys.argv[1:2])))
+        print_table("Waiting at the command line", waits(Path(folder), older))

@@ -29,7 +29,7 @@ _COMMANDS: dict[str, Command] = {
     "demo": demo.demo,
 }
 for name, command in _COMMANDS.items():
-    app.command(name)(reporting(command))
+    app.command(name)(reporting(command, trains=name not in ("predict", "explain", "export")))
 
 
 def _print_version(asked: bool) -> None:

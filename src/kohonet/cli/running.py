@@ -6,13 +6,14 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import copy_context
 from functools import wraps
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
+from kohonet.cli.warm_up import compiling_ahead
 from kohonet.cli.wording import with_option_names
 from kohonet.progress import remark, showing_progress
 
@@ -20,19 +21,15 @@ INTERRUPTED = 130
 PIPE_CLOSED = 141
 
 
-def reporting(command: Callable[..., None]) -> Callable[..., None]:
+def reporting(command: Callable[..., None], trains: bool) -> Callable[..., None]:
     @wraps(command)
     def run(**arguments: Any) -> None:
         try:
-            load_libraries(needs_estimators=command.__name__ != "predict")
-            with (
-                _tidy_exit(),
-                showing_progress(with_option_names),
-                _plain_warnings(),
-                _compiling_notice(),
-            ):
-                command(**arguments)
-                sys.stdout.flush()
+            with _tidy_exit(), compiling_ahead() if trains else nullcontext():
+                load_libraries(needs_estimators=trains)
+                with showing_progress(with_option_names), _plain_warnings(), _compiling_notice():
+                    command(**arguments)
+                    sys.stdout.flush()
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # nothing left to flush
             sys.exit(PIPE_CLOSED)
