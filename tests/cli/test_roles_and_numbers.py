@@ -1,4 +1,5 @@
 import re
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -186,3 +187,11 @@ def test_a_wide_libsvm_file_stays_sparse(run):
     assert error_of(outcome) < 10
     for new in (b"0 5:1\n0 6:1\n", b"0 5:1 9000:1\n0 6:1\n"):
         assert run("predict", "model", "-", stdin=new).table["prediction"].tolist() == ["0", "1"]
+
+
+def test_a_closed_terminal_unwinds_as_ctrl_c_does(run, flowers, monkeypatch):
+    monkeypatch.setattr(np, "savez", lambda *_, **__: signal.raise_signal(signal.SIGHUP))
+    earlier = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may run under nohup
+    assert fit(run, flowers, *QUICK).status == 130
+    assert signal.signal(signal.SIGHUP, earlier) == signal.SIG_DFL
+    assert [path.name for path in Path().iterdir()] == ["train.csv"]

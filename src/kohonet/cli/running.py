@@ -21,7 +21,7 @@ INTERRUPTED = 130
 PIPE_CLOSED = 141
 
 
-def reporting(command: Callable[..., None], trains: bool) -> Callable[..., None]:
+def reporting(command: Callable[..., None], trains: bool = False) -> Callable[..., None]:
     @wraps(command)
     def run(**arguments: Any) -> None:
         try:

@@ -34,7 +34,7 @@ class TrainingRows:
     kinds: dict[str, Kind]  # of the features, then of the target and the weight
     target: str | None
     weight: str | None
-    categorical: Collection[str]  # text by the user's word, however its cells look
+    categorical: Collection[str]  # or an estimator would guess anew in each block and fold
     spellings: dict[str, dict[str, list[str]]]
     labels: NumberLabels | None
 

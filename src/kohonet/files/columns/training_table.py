@@ -19,6 +19,7 @@ from kohonet.files.columns.targets import NumberLabels, check_target, check_task
 from kohonet.files.columns.ties import Ties, can_group
 from kohonet.files.columns.training_rows import RowNumbers, TieColumn, TrainingRows
 from kohonet.files.guessing.cell_types import Kind, as_text, is_word
+from kohonet.files.guessing.kinds import is_truth
 from kohonet.files.opened import Kinds, OpenedTable
 from kohonet.progress import remark, without_remarks
 from kohonet.tables.names import find_column, listed
@@ -165,13 +166,17 @@ class TrainingTable:
     def _settle(
         self, seen: pd.DataFrame, cells: pa.Table, stated: Kinds, has_classes: bool
     ) -> TrainingRows:
-        categorical = [name for name in self.features if stated[name] == "text"]
         kinds: dict[str, Kind] = {
             name: "number" if seen[name].dtype.kind in "iuf" else "text"
             for name in filter(None, (*self.features, self.target, self.weight))
         }
         kinds |= {n: "date" for n in self.features if not stated[n] and roles.holds_dates(seen[n])}
         texts = [name for name, kind in kinds.items() if kind == "text"]
+        categorical = [
+            name
+            for name in self.features
+            if kinds[name] == "text" and (stated[name] or not is_truth(as_text(cells[name])))
+        ]
         spellings = {} if self.choices.exact_case else {n: usual_spellings(seen[n]) for n in texts}
         labels = None
         if has_classes and self.target and kinds[self.target] == "number":
