@@ -47,6 +47,14 @@ def test_a_number_is_explained_in_its_units(run, flowers):
     assert ("+" in lines[2], "-" in lines[-2], lines[-1].split()[0]) == (True, True, "empty")
 
 
+def test_a_wide_libsvm_file_is_explained(run):
+    rows = [f"{row % 2} {5 + row % 2}:1 {2500 + row % 7}:1\n" for row in range(40)]
+    Path("train").write_text("".join(rows))
+    assert run("fit", "train", "-o", "model").status == 0
+    assert run("explain", "model", "train", "--row", 8).out.startswith("Row 8: 1, ")
+    assert "Row 3: 0, " in run("explain", "model", "train").out
+
+
 def test_a_date_is_shown_as_one(run, flowers):
     flowers.assign(length=pd.date_range("2020-01-01", periods=90)).to_csv("days.csv", index=False)
     assert run("fit", "days.csv", "--use", "length", "-o", "model").status == 0

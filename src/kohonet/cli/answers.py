@@ -31,6 +31,11 @@ def open_for_answers(model: Any, data: list[Path], reading: ReadOptions) -> Open
     return open_table(data, replace(reading, sparse=model.encoder_.projection is not None))
 
 
+def check_source(model: Any, source: OpenedTable) -> None:
+    if source.matrix is None and model.encoder_.projection is not None:
+        raise ValueError("This model learned from a wide sparse table, and needs a libsvm file.")
+
+
 def write_answers(
     model: Any,
     source: OpenedTable,
@@ -42,8 +47,7 @@ def write_answers(
     """A line for each row: where it came from, the columns to keep, and `columns_of` the row."""
     keep = [find_column(name, source.columns) for name in keep]
     origin = [name for name in (source.group, source.order) if name and name not in keep]
-    if source.matrix is None and model.encoder_.projection is not None:
-        raise ValueError("This model learned from a wide sparse table, and needs a libsvm file.")
+    check_source(model, source)
     rows = NewRows(source, Known.of(model)) if source.matrix is None else None
     writer = _Lines(source, rows, [*origin, *keep], columns_of, model)
     unseen: Counter[str] = Counter()
@@ -85,7 +89,7 @@ class _Lines:
     def for_block(self, cells: pa.Table, rows: range) -> _Block:
         unseen, is_empty = {}, np.zeros(len(cells), bool)
         if self.rows is None:
-            frame = _as_wide_as_the_model(self.source.matrix[rows.start : rows.stop], self.model)
+            frame = as_wide_as_the_model(self.source.matrix[rows.start : rows.stop], self.model)
         else:
             frame = self.rows.read(cells, rows)
             for name, known in self.rows.known.categories.items():
@@ -108,7 +112,7 @@ class _Lines:
         return pa.table([*kept, *own], names=names[len(own) :] + names[: len(own)])
 
 
-def _as_wide_as_the_model(matrix: Any, model: Any) -> Any:
+def as_wide_as_the_model(matrix: Any, model: Any) -> Any:
     """A file's last features may be all zeros, or ones that the model never met."""
     if not hasattr(model, "table_") and 0 not in matrix.indices:
         matrix = matrix[:, 1:]  # fitted in Python, where scikit-learn's reader counts from 1

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from kohonet.layers.outputs import cross_entropy
-from kohonet.rows.sources import Part
+from kohonet.rows.parts import Part
 from kohonet.rows.summary import Summary
 
 
