@@ -102,6 +102,6 @@ def _describe_rare(rare: RareClass | None) -> str:
     precision = "never predicted" if np.isnan(rare.precision) else f"precision {rare.precision:.1%}"
     auc = "" if np.isnan(rare.auc) else f", AUC {rare.auc:.3f}"
     return (
-        f"The rare class {rare.label!r} ({rare.share:.1%} of the rows): recall {rare.recall:.1%}, "
-        f"{precision}{auc}."
+        f"The rare class {rare.label!r} ({100 * rare.share:.2g}% of the rows): "
+        f"recall {rare.recall:.1%}, {precision}{auc}."
     )

@@ -16,7 +16,8 @@ from kohonet.analysis.evaluating.copies import find_copies
 from kohonet.analysis.evaluating.results import COVERAGE, HeldOut
 from kohonet.files.columns.targets import holds_number
 from kohonet.files.columns.ties import Ties
-from kohonet.rows.sources import InMemory, as_column, is_in_memory, open_source
+from kohonet.rows.parts import as_column
+from kohonet.rows.sources import InMemory, is_in_memory, open_source
 from kohonet.rows.splits import deal_folds
 from kohonet.rows.summary import Summary
 from kohonet.tables.table import as_tabular
