@@ -2,6 +2,7 @@
 
 import os
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -9,9 +10,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from kohonet.files.guessing.cell_types import as_written, with_decimal_point
+from kohonet.files.guessing.reader import Kinds
 from kohonet.files.limits import check_shape
 from kohonet.files.opened import OpenedTable
 from kohonet.files.options import ReadOptions
@@ -64,8 +68,6 @@ class Several(OpenedTable):
         self.starts = [0] * len(parts)  # each file's first row, once a pass has come that far
         self.n_begun = 1
         self._take_roles(homes)
-        if not self.is_sparse:
-            _remark_on_lacking(dict(zip(parts, homes, strict=True)), columns)
 
     def _take_roles(self, homes: Sequence[Mapping[str, str]]) -> None:
         """What a format says of a column holds for the whole table. The first file's word wins."""
@@ -100,6 +102,23 @@ class Several(OpenedTable):
             with naming(align.file):
                 pieces += [partial(align.piece, read) for read in part.pieces()]
         return pieces
+
+    def frame(
+        self, cells: pa.Table, kinds: Kinds, rows: Sequence[int] | np.ndarray | None = None
+    ) -> pd.DataFrame:
+        if not self.is_sparse:
+            self._remark_on_lacking([name for name in kinds if name != self.columns[-1]])
+        return super().frame(cells, kinds, rows)
+
+    def _remark_on_lacking(self, wanted: Sequence[str]) -> None:
+        files = defaultdict(list)
+        for align in self.aligners:
+            files[tuple(name for name in wanted if name not in align.home)].append(align.file)
+        files.pop((), None)
+        for lacking, these in files.items():
+            remark(
+                f"Absent from {names.listed(these, 4)}, so empty there: {names.listed(lacking)}."
+            )
 
     def place(self, row: int) -> str:
         at = bisect_right(self.starts, row, hi=self.n_begun) - 1
@@ -229,14 +248,3 @@ def _common_type(types: set[pa.DataType]) -> pa.DataType:
         return pa.unify_schemas(schemas, promote_options="permissive").field(0).type
     except pa.ArrowException:
         return pa.string()
-
-
-def _remark_on_lacking(homes: Mapping[str, Mapping[str, str]], columns: Sequence[str]) -> None:
-    wanted = [name for name in columns if not names.is_unnamed(name)]
-    partial_columns = [name for name in wanted if any(name not in h for h in homes.values())]
-    if partial_columns:
-        lacking = [file for file, home in homes.items() if not home.keys() >= set(wanted)]
-        remark(
-            f"Not every file has {names.listed(partial_columns)}; such cells are empty in "
-            f"{names.listed(lacking, 5)}."
-        )

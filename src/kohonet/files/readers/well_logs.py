@@ -67,7 +67,7 @@ def _header(lines: Iterable[str]) -> Any:
             title = next(
                 (t for t, start in _SECTIONS.items() if re.match(start, line.lower())), None
             )
-        if title:
+        if title and re.search("^~|[.:]", line):
             kept.append(title if line[0] == "~" else line)
     try:
         # A skipped line does no harm: were it a curve's, the rows would be too wide.
