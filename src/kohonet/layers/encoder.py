@@ -41,7 +41,7 @@ class Encoder:
     gain: np.ndarray  # (columns,) float64
     gaps: np.ndarray  # (columns,) whether a training row had the cell empty
     means: np.ndarray  # (features,) of the encoded training rows
-    ranks: BrokenLines | None = None  # applied last, for scale="quantile"
+    ranks: BrokenLines | None = None  # applied last, for a scaling that bends
     coded: list[int] = field(default_factory=list)  # text columns that are one feature, a code
     coded_shares: list[float] = field(default_factory=list)  # see `listed_share`
     kinds: list[Kind] = field(default_factory=list)
