@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import kohonet
+from kohonet import views
 
 # Markup, a formula, a name that legends hide, and Cyrillic.
 KINDS = ['</script><img src=x onerror="f()">', r"_from $\oops to $9", "Ирис"]
@@ -42,3 +43,38 @@ def model(X, y):
 def comparison(X, y):
     models = ["hybrid", "perceptron", "forest"]
     return kohonet.compare(X, y, models=models, sizes=[4, 8], folds=2, repeats=1, n_jobs=1)
+
+
+@pytest.fixture(scope="session")
+def wells():
+    """Three wells of 100 rows. `gamma` raises `speed`, and with `rock` it decides `pay`."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "Well Name": np.repeat(["North", "South", "West"], 100),
+            "depth": np.tile(np.arange(1000, 1100), 3),
+            "gamma": rng.uniform(0, 100, 300),
+            "rock": rng.choice(["sand", "shale"], 300),
+            "porosity": rng.normal(20, 2, 300),
+        }
+    )
+    frame.loc[frame["rock"] == "shale", "porosity"] = np.nan
+    frame["speed"] = 3000 + 10 * frame["gamma"] + rng.normal(0, 20, 300)
+    frame["pay"] = ((frame["rock"] == "sand") & (frame["gamma"] < 40)).astype(int)
+    return frame
+
+
+def _well_report(wells, kind, write, target):
+    X = wells[["gamma", "rock", "porosity"]]
+    model = kind(random_state=0).fit(X, wells[target])
+    return write(model, wells, target, groups="Well Name", order="depth", title="<u>wells</u>.csv")
+
+
+@pytest.fixture(scope="session")
+def pay_report(wells):
+    return _well_report(wells, kohonet.KohonenClassifier, views.classifier_report, "pay")
+
+
+@pytest.fixture(scope="session")
+def speed_report(wells):
+    return _well_report(wells, kohonet.KohonenRegressor, views.regressor_report, "speed")

@@ -9,7 +9,7 @@ from sklearn.metrics import confusion_matrix
 import kohonet
 from kohonet import views
 from kohonet.layers.grid import Grid
-from kohonet.views import layout
+from kohonet.views import colours, layout
 
 pytestmark = pytest.mark.filterwarnings("error")  # a missing glyph is a warning
 
@@ -43,6 +43,10 @@ def test_every_plot_draws_on_the_axes_it_is_given(som, model, comparison, X, y):
         "plot_components": (som, ["почва=глина"]),
         "plot_class_shares": (som, X, y),
         "plot_regions": (som,),
+        "plot_profiles": (som, X, 2),
+        "plot_row_names": (som, X[:9], y[:9]),
+        "plot_predictions": (X["height"], X["height"] + 1),
+        "plot_effect": (explanation, "почва"),
         "plot_training": (som,),
         "plot_mistakes": (perceptron,),
         "plot_decision_regions": (perceptron, X, y),
@@ -52,7 +56,7 @@ def test_every_plot_draws_on_the_axes_it_is_given(som, model, comparison, X, y):
         "plot_importances": (explanation,),
     }
     assert set(arguments) == {name for name in views.__all__ if name.startswith("plot_")}
-    figure, panels = plt.subplots(len(arguments))
+    figure, panels = plt.subplots(len(arguments), figsize=(6, 40))
     for (name, given), ax in zip(arguments.items(), panels, strict=True):
         assert getattr(views, name)(*given, ax=ax) in (ax, [ax])
         assert ax.has_data(), name
@@ -92,9 +96,9 @@ def test_a_slice_has_its_class_share_of_the_pie(som, X, y):
 def test_many_classes_are_named_and_neighbours_differ_in_colour():
     grid = Grid(12, 17, hexagonal=True)
     labels = np.arange(len(grid)) // 2 % 102
-    colours = np.array(layout.tints(grid, labels, 200))
+    inks = np.array(colours.label_colours(grid, labels, 200))
     first, second = (labels[cells] for cells in grid.edges())
-    assert ((colours[first] == colours[second]) == (first == second)).all()
+    assert ((inks[first] == inks[second]) == (first == second)).all()
 
     points = np.random.default_rng(0).uniform(size=(2000, 2))
     letters = [chr(ord("А") + int(26 * across)) for across in points[:, 0]]
@@ -116,7 +120,7 @@ def test_decision_regions_show_the_models_answers(model, X, y):
     ax = views.plot_decision_regions(model, X, y, columns=["height", 0])
     (image,), (left, right, bottom, top) = ax.images, ax.images[0].get_extent()
     middle = image.get_array()[125]
-    for height, colour in zip([999, 1004, 1015], layout.PALETTE, strict=False):
+    for height, colour in zip([999, 1004, 1015], colours.PALETTE, strict=False):
         pixel = middle[round(249 * (height - left) / (right - left))]
         assert to_hex(pixel[:3]).upper() == colour
     assert bottom < X.iloc[:, 0].min() < X.iloc[:, 0].max() < top
@@ -162,3 +166,53 @@ def test_refusals_name_the_cause(som, model, X, y):
     }.items():
         with pytest.raises(ValueError, match=message):
             draw()
+
+
+def test_three_outliers_do_not_darken_a_u_matrix():
+    rows = np.random.default_rng(0).uniform(size=(100, 2))
+    prototypes = np.array(np.divmod(np.arange(100), 10)).T + rows / 2
+    prototypes[[23, 47, 75]] = 1000
+    som = kohonet.SelfOrganizingMap.from_prototypes(prototypes, (10, 10))
+    cells = views.plot_u_matrix(som).collections[0]
+    assert np.ptp(np.quantile(cells.norm(cells.get_array()).data, [0.1, 0.7])) > 0.2
+
+
+def test_profiles_are_the_regions_medians(som, X):
+    ax = views.plot_profiles(som, X, 2)
+    line = [label.get_text() for label in ax.get_yticklabels()].index("height")
+    written = [float(text.get_text()) for text in ax.texts if text.get_position()[1] == line]
+    medians = X["height"].groupby(som.predict_region(X, 2)).median()
+    np.testing.assert_allclose(written, medians, atol=0.051)
+
+
+def test_a_name_is_written_in_its_rows_cell(som, X):
+    ax = views.plot_row_names(som, X[::60], list("abcd"))
+    places = {text.get_text(): text.get_position() for text in ax.texts}
+    centres = layout.centres(som.grid_)[som.predict(X[::60])]
+    np.testing.assert_allclose([places[name] for name in "abcd"], centres, atol=0.4)
+
+
+def test_an_effects_lines_are_the_explanations(model, X):
+    explanation = kohonet.explain(model, X)
+    ax, effect = views.plot_effect(explanation, "height"), explanation.effect("height")
+    np.testing.assert_allclose([line.get_ydata() for line in ax.lines[:3]], effect.T)
+    assert {*effect.columns[1:], "height"} <= texts(ax)
+    assert "dotted" in " ".join(texts(views.plot_effect(explanation, X.columns[0])))
+
+
+def test_a_comparison_shows_each_network_as_it_was_given(comparison):
+    ax, networks = views.plot_comparison(comparison), comparison.summary.dropna(subset="neurons")
+    points = [drawn.get_offsets()[0] for drawn in ax.collections[1::2]]
+    np.testing.assert_allclose(points, networks[["neurons", "error"]])
+
+
+def test_a_reports_pictures_have_its_headline_and_keys(pay_report, speed_report, som, X, y):
+    of_map = views.map_report(som, X, y, n_regions=2, row_names=[f"n{n}" for n in range(240)])
+    for report, wanted in [
+        (pay_report, ["of unseen rows right", "True class", "Chance of pay = 1"]),
+        (speed_report, ["misses speed by about", "Predicted against true", "Effect of gamma"]),
+        (of_map, ["2 regions", "medians", "Ирис", " more"]),
+    ]:
+        seen = " ".join(texts(report.plot().axes[0]))
+        assert [text for text in wanted if text not in seen] == []
+    assert not plt.get_fignums()

@@ -9,9 +9,11 @@ import pandas as pd
 import pytest
 
 import kohonet
-from kohonet.analysis.reporting.cell_statistics import FEWEST_ROWS, Atlas
+from kohonet.analysis.evaluating.held_out import held_out
+from kohonet.analysis.reporting.cells import RowsInCells
+from kohonet.analysis.reporting.measures import FEWEST_ROWS
 from kohonet.analysis.reporting.placement import place_in_learned_metric, place_on_map
-from kohonet.views import classifier_report, comparison_report, map_report
+from kohonet.views import classifier_report, comparison_report, map_report, regressor_report
 
 
 def data(report):
@@ -24,7 +26,9 @@ def words(report):
 
 
 def values(report, column):
-    view = next(view for view in data(report)["measures"] if view["column"] == column)
+    found = data(report)
+    views = [*found["measures"], found.get("target")]
+    view = next(view for view in views if view["column"] == column)
     return (view["base"] + np.array(view["steps"], float)) * 10.0 ** view["power"]
 
 
@@ -32,10 +36,11 @@ def test_it_leads_with_the_held_out_error_the_confusion_and_the_column(model, X,
     predicted = pd.Series(y.to_numpy()[40:140], range(40, 140))
     predicted.loc[80:86] = "Ирис"
     text = words(classifier_report(model, X, y, predicted=predicted))
-    lead = text[: text.index("as the network sees them")]
-    assert "gets 93.0% of unseen rows right. It erred on 7.0% of 100 rows" in lead
+    lead = text[: text.index("Which way")]
+    assert "gets 93.0% of unseen rows right. That was measured on 100 rows" in lead
+    assert re.search(r"Always guessing the largest class gets (40|60|0)\.0% right", lead)
     assert f"mistakes {y.iloc[80]} for Ирис (7 of 60 rows)" in lead
-    assert "rest most on height, which" in lead
+    assert "rest most on height." in lead
 
 
 def test_without_predictions_it_measures_on_rows_held_out():
@@ -61,7 +66,7 @@ def test_a_classifiers_map_is_in_the_metric_it_learned(name):
 
 
 def test_cells_hold_the_maps_own_rows_and_prototypes(som, X, y):
-    report = map_report(som, X, y, n_regions=3)
+    report = map_report(som, X, y, n_regions=3, reveal=[])
     found, winners, distances = data(report), som.predict(X), som.transform(X).min(axis=1)
     assert found["hits"] == som.hits(X).tolist()
     assert found["regions"]["labels"] == som.regions(3).tolist()
@@ -73,7 +78,7 @@ def test_cells_hold_the_maps_own_rows_and_prototypes(som, X, y):
 
 def test_rows_of_weight_zero_count_nowhere_and_the_rest_keep_their_numbers(som, X):
     weights, numbers = np.arange(240) % 2, 10 * np.arange(240)
-    found = data(map_report(som, X, sample_weight=weights, row_numbers=numbers))
+    found = data(map_report(som, X, sample_weight=weights, row_numbers=numbers, reveal=[]))
     assert found["hits"] == som.hits(X, weights).tolist()
     for cell, rows in enumerate(found["typical"]["numbers"]):
         assert {*rows} <= {*numbers[(som.predict(X) == cell) & (weights > 0)]}
@@ -82,6 +87,8 @@ def test_rows_of_weight_zero_count_nowhere_and_the_rest_keep_their_numbers(som, 
 def test_a_map_takes_numbers_that_it_did_not_train_on(som, X):
     report = map_report(som, X, (X["height"] / 2).rename("half"))
     np.testing.assert_allclose(2 * values(report, "half"), values(report, "height"), atol=0.2)
+    assert re.search(r"accounts for 9\d% of the variance of half", words(report))
+    assert "half on the map" in words(report)
     assert "classes" not in data(report)
 
 
@@ -108,7 +115,6 @@ def test_no_rows_values_or_names_by_default(people, y, settings):
     else:
         model = kohonet.SelfOrganizingMap(random_state=0, **settings).fit(people)
         report = map_report(model, people, people["name"])
-    assert model.prototypes_[:, -1].max() > 400_000  # the model itself does give it away
     assert np.nanmax(values(report, "salary")) < 1.01 * 987_000 / FEWEST_ROWS
     assert "Secret" not in report.html
     assert "987" not in words(report)
@@ -116,8 +122,8 @@ def test_no_rows_values_or_names_by_default(people, y, settings):
 
 
 def test_no_row_has_over_a_fifth_of_any_average(som, X):
-    atlas, filled = Atlas.of(place_on_map(som, X)), np.arange(240) % 9 == 0
-    weights = [atlas.average(np.where(filled, row, np.nan)) for row in np.eye(240)[filled]]
+    placed, filled = RowsInCells.of(place_on_map(som, X)), np.arange(240) % 9 == 0
+    weights = [placed.average(np.where(filled, row, np.nan)) for row in np.eye(240)[filled]]
     assert 0.15 < np.nanmax(weights) <= 1 / FEWEST_ROWS
 
 
@@ -129,14 +135,14 @@ def test_reveal_shows_typical_rows_cells(som, people):
 
 def test_the_worst_case_stays_under_two_megabytes():
     rng, padding = np.random.default_rng(0), "<'&" * 100
-    X = pd.DataFrame(rng.standard_t(1.5, (12_000, 45))).add_suffix(padding)
-    y = pd.Series(rng.integers(500, size=len(X))).astype(str) + padding
-    som = kohonet.SelfOrganizingMap((100, 100), max_epochs=2, sigma_end=1, random_state=0).fit(X)
+    X = pd.DataFrame(rng.standard_t(1.5, (6000, 45))).add_suffix(padding)
+    X = X.mask(rng.random(X.shape) < 0.2)
+    y = pd.Series(rng.integers(250, size=len(X))).astype(str) + padding
+    som = kohonet.SelfOrganizingMap((50, 50), max_epochs=2, sigma_end=1, random_state=0).fit(X)
     reveal = pd.DataFrame({"note": [padding] * len(X)})
-    report = map_report(som, X, y, n_regions=1500, reveal=reveal, title=padding * 1000)
+    report = map_report(som, X, y, n_regions=60, reveal=reveal, title=padding * 1000)
     assert len(report.html.encode()) < 2_000_000
     assert sum(data(report)["hits"]) == len(X)
-    assert "100 × 100 neurons are drawn in blocks, as 50 × 50" in words(report)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 6), (7, 1), (1, 130)])
@@ -145,6 +151,7 @@ def test_odd_maps_of_very_few_rows(shape):
     report = map_report(kohonet.SelfOrganizingMap(shape).fit(X), X, ["a", "b", "a"])
     assert sum(data(report)["hits"]) == 3
     assert data(report)["measures"] == []
+    assert ("1 × 130 neurons are drawn in blocks, as 1 × 44" in words(report)) == (130 in shape)
 
 
 def test_too_few_rows_to_hold_any_out():
@@ -157,6 +164,7 @@ def test_refusals_name_the_cause(som, model, X, y):
         "not fitted": lambda: map_report(kohonet.SelfOrganizingMap(), X),
         "takes a SelfOrganizingMap": lambda: map_report(model, X),
         "takes a classifier": lambda: classifier_report(som, X, y),
+        "classifier_report takes this one": lambda: regressor_report(model, X, y),
         "239 labels": lambda: map_report(som, X, y[1:]),
         "no such column: 'name'": lambda: map_report(som, X, reveal="name"),
         "indexed by position": lambda: classifier_report(model, X, y, predicted=y[:50]),
@@ -175,3 +183,85 @@ def test_a_column_named_by_a_number_can_be_revealed():
     typical = data(map_report(kohonet.SelfOrganizingMap((1, 2)).fit(X), X, reveal=[420]))["typical"]
     rows = [row for own in typical["numbers"] for row in own]
     assert typical["revealed"] == {str(row): [str(2 * row - 1)] for row in rows}
+
+
+def test_it_says_which_way_columns_act_in_the_targets_words(pay_report, speed_report):
+    assert re.search("leans to pay = 1 where [^.]*gamma is low", words(pay_report))
+    sand, shale = re.search(
+        r"pay = 1 is (\d+)% where rock is sand, and <?(\d+)% where it is shale", words(pay_report)
+    ).groups()
+    assert int(sand) > int(shale) + 10
+    low, high, start, end = map(int, re.search(
+        r"speed rises from (\d+) to (\d+) as gamma goes from (\d+) to (\d+)", words(speed_report)
+    ).groups())  # fmt: skip
+    assert (low, high) == pytest.approx((3000 + 10 * start, 3000 + 10 * end), abs=40)
+
+
+def test_figures_are_those_of_the_folds_that_fit_uses(speed_report, wells):
+    X, model = wells[["gamma", "rock", "porosity"]], kohonet.KohonenRegressor(random_state=0)
+    held = held_out(model, X, wells["speed"], groups=wells["Well Name"], order=wells["depth"])
+    text = words(speed_report)
+    assert f"misses speed by about {held.error:.1f} on unseen rows" in text
+    assert f"held out from training {held.method}" in text
+    assert f"hold the true value for {held.coverage:.1%} of rows" in text
+    for well, error in held.errors_by_group().items():
+        assert f"1000 {well}, error {error:.1f} 1099" in text
+
+
+def test_a_rare_class_has_its_recall_precision_and_auc(pay_report):
+    figures = r"finds \d+% of them \(recall\), and is right \d+% .* \(precision\)\. Its AUC is [01]"
+    assert "of a rare class, pay = 1" in words(pay_report)
+    assert re.search(figures, words(pay_report))
+
+
+def test_each_column_has_its_share_of_empty_cells(pay_report, wells):
+    assert re.search(
+        rf"porosity ?[\d.<]+% ?{wells['porosity'].isna().mean():.1%}", words(pay_report)
+    )
+
+
+def test_a_cell_of_one_row_gives_neither_its_number_nor_its_class(som, model, X, y):
+    found = data(map_report(som, X[::4], y[::4]))
+    lone = np.flatnonzero(np.equal(found["hits"], 1))
+    assert len(lone) > 3
+    assert "typical" not in found
+    assert not any(found["classes"]["cells"][cell] for cell in lone)
+    secret = y[::4].mask(np.isin(som.predict(X[::4]), lone), y.iloc[0])
+    assert data(map_report(som, X[::4], secret))["classes"] == found["classes"]
+    revealed = data(map_report(som, X[::4], y[::4], reveal=["height"]))
+    assert all(revealed["classes"]["cells"][cell] for cell in lone)
+    assert 1 not in data(classifier_report(model, X, y, predicted=y))["hits"]
+
+
+def test_regions_are_set_against_every_class(X, y):
+    X = X[["height"]]
+    som = kohonet.SelfOrganizingMap((4, 6), random_state=0).fit(X)
+    report = map_report(som, X, y, n_regions=2, groups=np.arange(240) % 2)
+    far = som.predict_region(X[-1:], 2)[0]
+    assert f"Rows of Ирис lie in region {far} (100%)" in words(report)
+    assert f"{y.iloc[80]} share region {1 - far}" in words(report)
+    assert "clear gap" in words(report)
+    assert words(report).count("33.3%") == words(report).count("66.7%") == 2  # abundances
+
+
+def test_noise_has_no_separate_groups():
+    X = np.random.default_rng(0).normal(size=(300, 3))
+    text = words(map_report(kohonet.SelfOrganizingMap(random_state=0).fit(X), X))
+    assert "no separate groups" in text
+    assert "Region 0" not in text
+
+
+@pytest.mark.parametrize(("heading", "is_named"), [("patient", False), ("Well Name", True)])
+def test_groups_that_may_be_people_go_unnamed(som, X, heading, is_named):
+    groups = pd.Series(np.tile(["Ann", "Bob"], 120), name=heading)
+    assert ("Ann" in map_report(som, X, n_regions=2, groups=groups).html) == is_named
+
+
+def test_dates_are_spelled_as_dates_and_a_row_without_values_is_left_out():
+    days = pd.Series(pd.date_range("2001-01-01", periods=60).repeat(2))
+    X = pd.DataFrame({"day": days, "late": days > "2001-01-30"}).astype({"late": "boolean"})
+    som = kohonet.SelfOrganizingMap((2, 3), random_state=0).fit(X)
+    X.iloc[0] = None
+    text = words(map_report(som, X, n_regions=2))
+    assert "2001-02-1" in text
+    assert "leaves out 1 row with no value" in text

@@ -1,38 +1,6 @@
-"""Plots and the HTML report."""
+"""Plots and the HTML report. They draw what `kohonet.analysis` finds, and train nothing."""
 
-from importlib import import_module
-from typing import Any
+import lazy_loader
 
-# Imported on first use, so that a report does not wait for Matplotlib.
-_NAMES = {
-    "report.pages": ["Report", "classifier_report", "map_report", "comparison_report"],
-    "plots.maps": [
-        "plot_cells",
-        "plot_u_matrix",
-        "plot_hits",
-        "plot_component",
-        "plot_components",
-        "plot_class_shares",
-        "plot_regions",
-    ],
-    "plots.models": [
-        "plot_training",
-        "plot_mistakes",
-        "plot_decision_regions",
-        "plot_confusion_matrix",
-    ],
-    "plots.results": ["plot_comparison", "plot_explanation", "plot_importances"],
-}
-_HOMES = {name: home for home, names in _NAMES.items() for name in names}
-
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'kohonet.views' has no attribute {name!r}")
-    return getattr(import_module(f"kohonet.views.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+# The names are in __init__.pyi. They load on first use, so a report does not wait for Matplotlib.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

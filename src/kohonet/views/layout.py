@@ -1,24 +1,15 @@
 """A map on paper, for plots and the report alike. Points are (across, down), in grid steps."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from kohonet.layers.grid import Grid
+from kohonet.views.wording import shorten
 
-# Okabe and Ito's colours, which stay distinct under every common kind of colour blindness.
-# Grey stands for their black, on which a name could not be read.
-PALETTE = ["#56B4E9", "#E69F00", "#009E73", "#CC79A7", "#F0E442", "#0072B2", "#D55E00", "#8C8C8C"]
-# Paler, as ground for the names that tell patches apart where colours cannot.
-TINTS = ["#ABDAF4", "#F5D28C", "#8CD3C0", "#E8C3D7", "#F8F3AA", "#86B4D4", "#EBAF80", "#C4C4C4"]
-NO_ROWS = "#EEEEEE"
-INK = "#1D2733"
-
-
-def shorten(text: object, most: int = 40) -> str:
-    text = " ".join(str(text).split())
-    # Both ends stay, since long names often differ only in their last letters.
-    return text if len(text) <= most else f"{text[: most - most // 3 - 1]}…{text[-(most // 3) :]}"
+NAMES_OF_A_CELL = 5
 
 
 def centres(grid: Grid) -> np.ndarray:
@@ -39,16 +30,6 @@ def borders(grid: Grid, labels: np.ndarray) -> np.ndarray:
     start, end = centres(grid)[first[differ]], centres(grid)[second[differ]]
     half_side = (end - start)[:, ::-1] * [1, -1] * (12**-0.5 if grid.hexagonal else 0.5)
     return (start + end)[:, None] / 2 + half_side[:, None] * [[-1], [1]]
-
-
-def tints(grid: Grid, labels: np.ndarray, n_labels: int) -> list[str]:
-    """A pale colour for each label. They repeat, but as seldom as may be side by side."""
-    first, second = (labels[cells] for cells in grid.edges())
-    chosen = np.full(n_labels + 1, len(PALETTE))  # none yet; the last stands for label -1
-    for label in np.argsort(-np.bincount(labels + 1, minlength=n_labels + 1)[1:], kind="stable"):
-        beside = np.bincount(chosen[second[first == label]], minlength=len(PALETTE) + 1)
-        chosen[label] = np.lexsort((np.bincount(chosen)[:-1], beside[:-1]))[0]
-    return [TINTS[number] for number in chosen[:-1]]
 
 
 def captions(
@@ -85,6 +66,29 @@ def captions(
         ):
             placed.append((float(across), float(down), text))
     return placed
+
+
+def row_names(grid: Grid, names: list[list[str]]) -> Iterator[tuple[float, float, float, str]]:
+    """The place, the height and the text of each cell's first names, one under another."""
+    for (across, down), own in zip(centres(grid).tolist(), names, strict=False):
+        lines = [shorten(name, 14) for name in own[:NAMES_OF_A_CELL]]
+        if len(own) > NAMES_OF_A_CELL:
+            lines[-1] = f"+{len(own) - NAMES_OF_A_CELL + 1} more"
+        if lines:
+            height = min(0.2, 0.7 / len(lines), 1.5 / max(1, *map(len, lines)))
+            for line, text in enumerate(lines):
+                yield across, down + 1.1 * height * (line - (len(lines) - 1) / 2), height, text
+
+
+def second_classes(grid: Grid, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The mixed cells, a dot's radius for each, and its next commonest class, which the dot shows.
+
+    A dot takes as much of the cell's area as its class takes of the rows.
+    """
+    cells = np.flatnonzero(np.count_nonzero(counts, axis=1) > 1)
+    seconds = np.argsort(-counts[cells], axis=1, kind="stable")[:, 1:2].ravel()
+    shares = counts[cells, seconds] / counts[cells].sum(axis=1)
+    return cells, np.sqrt(shares * (0.75**0.5 if grid.hexagonal else 1) / np.pi), seconds
 
 
 def caption_height(grid: Grid) -> float:

@@ -1,26 +1,25 @@
-"""What a report is about: a model, and the user's rows, checked and aligned by position."""
+"""The rows that a report is about, checked and aligned by position."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from kohonet.analysis.evaluating.held_out import held_out
+from kohonet.analysis.evaluating.results import HeldOut
 from kohonet.rows.sources import is_in_memory, read_weights
 from kohonet.tables.names import listed
 from kohonet.tables.table import as_tabular, column_names
 
 MOST_REVEALED = 40  # columns
+MOST_NAMED = 1000  # rows; on a larger table's map, no name could be read
 
 
-class Subject:
-    """`y` and `sample_weight` may name columns of X, as they may in `fit`.
+class ReportRows:
+    """A model's columns of X, and all that goes with each row, without the rows of weight 0.
 
-    Parameters
-    ----------
-    title : the page's heading.
-    sample_weight : weighs the error. The map counts rows, and leaves out those of weight 0.
-    n_rows, row_numbers : where X is a sample, the whole table's length and each row's number.
-    reveal : names of X's columns, or a frame with a row for each of X's, shown for typical rows.
+    The keywords are those of the report functions. Any column may be given by its name in X.
     """
 
     def __init__(
@@ -31,12 +30,12 @@ class Subject:
         *,
         title: str | None = None,
         sample_weight: Any = None,
-        n_rows: int | None = None,
-        row_numbers: Any = None,
-        reveal: Any = None,
         groups: Any = None,
         order: Any = None,
+        n_rows: int | None = None,
+        row_numbers: Any = None,
         row_names: Any = None,
+        reveal: Any = None,
     ) -> None:
         if not is_in_memory(X):
             raise ValueError("A report needs its rows in memory; pass a sample of them.")
@@ -47,39 +46,73 @@ class Subject:
 
         weights = read_weights(self._looked_up(sample_weight), len(X))
         self._counted = weights > 0
-        self.weights = weights[self._counted]
         selected = pd.DataFrame(encoder.select(X, type(model).__name__), copy=False)
-        self.X = self._kept(selected.set_axis(encoder.columns, axis=1), "rows")
-        self.y = self.column(y, "labels")
-        self.target = None if y is None or self.y.name is None else str(self.y.name)
-        numbers = np.arange(1, len(X) + 1) if row_numbers is None else row_numbers
-        self.row_numbers = self.column(numbers, "row numbers").to_numpy(int)
-        self.groups, self.order = self.column(groups, "groups"), self.column(order, "places")
-        self.row_names = self.column(row_names, "names")
+        selected = selected.set_axis(encoder.columns, axis=1).reset_index(drop=True)
+        y, groups = self._column(y, "labels"), self._column(groups, "groups")
+        order = self._column(order, "places in the order")
+        self._training = selected, y, weights, groups, order
+        self.X, self.y, self.weights, self.groups, self.order = map(self.kept, self._training)
+        self.read = encoder.read(self.X)  # as numbers and codes
+        self.target = None if y is None or y.name is None else str(y.name)
 
+        numbers = np.arange(1, len(X) + 1) if row_numbers is None else row_numbers
+        self.row_numbers = self.kept(self._column(numbers, "row numbers")).to_numpy(int)
+        self.row_names = self.kept(self._column(row_names, "names"))
+        if row_names is not None and self.n_rows > MOST_NAMED:
+            warnings.warn(f"Names fit on a map of up to {MOST_NAMED:,} rows.", stacklevel=2)
+            self.row_names = None
         self.reveal = None
         if reveal is not None:
             named = isinstance(reveal, list | tuple | pd.Index)
             cells = pd.DataFrame(self._columns(reveal) if named else self._looked_up(reveal))
-            self.reveal = self._kept(cells.iloc[:, :MOST_REVEALED], "rows to reveal")
+            self.reveal = self.kept(self._checked(cells.iloc[:, :MOST_REVEALED], "rows to reveal"))
 
-    def column(self, values: Any, what: str) -> Any:
-        """A Series for the rows that count, or None for None."""
-        if values is None:
-            return None
-        values = self._looked_up(values)
-        if getattr(values, "ndim", 1) == 2:
-            values = values.squeeze(axis=1)
-        return self._kept(pd.Series(values), what)
+    @property
+    def shows_rows(self) -> bool:
+        """Whether the user asked for a page that tells of single rows."""
+        return self.reveal is not None or self.row_names is not None
 
-    def by_position(self, predicted: Any) -> pd.Series:
-        """The predictions for labelled rows that count."""
+    def held_out(self, predicted: Any, is_number: bool) -> HeldOut:
+        """The user's predictions or, without any, those of the folds that `kohonet fit` uses."""
+        if isinstance(predicted, HeldOut):
+            return predicted
+        if predicted is None:
+            return held_out(self.model, *self._training)
         if isinstance(predicted, pd.Series) and not predicted.index.equals(self._table.index):
             positions = pd.RangeIndex(len(self._table))
             if not predicted.index.isin(positions).all():
                 raise ValueError("Predictions for some of the rows must be indexed by position.")
             predicted = predicted.astype(object).reindex(positions)
-        return self.column(predicted, "predictions")[self.y.notna()].dropna()
+        _, y, weights, _, _ = self._training
+        predicted = self._column(predicted, "predictions")[y.notna() & self._counted].dropna()
+        return HeldOut.of(y, predicted.infer_objects(), weights, is_number)
+
+    def spread(self, held: Any, positions: pd.Index) -> np.ndarray:
+        """Numbers for the rows at these positions in the user's X, and NaN for the others."""
+        values = np.full(len(self._table), np.nan)
+        values[positions] = held
+        return values[self._counted]
+
+    def spread_back(self, codes: np.ndarray) -> np.ndarray:
+        """Codes of the rows that count, at their positions in the user's X; -1 for the others."""
+        return np.where(self._counted, codes[self._counted.cumsum() - 1], -1)
+
+    def kept(self, rows: Any) -> Any:
+        """Of something with a row for each of the user's, those that count; None for None."""
+        if rows is None:
+            return None
+        rows = rows if self._counted.all() else rows[self._counted]
+        return rows if isinstance(rows, np.ndarray) else rows.reset_index(drop=True)
+
+    def _column(self, values: Any, what: str) -> Any:
+        if values is None:
+            return None
+        values = self._looked_up(values)
+        if getattr(values, "ndim", 1) == 2:
+            if values.shape[1] != 1:
+                raise ValueError(f"A report takes one column of {what}, not {values.shape[1]}.")
+            values = values.squeeze(axis=1)
+        return self._checked(pd.Series(values), what)
 
     def _looked_up(self, values: Any) -> Any:
         if isinstance(values, str):
@@ -92,7 +125,7 @@ class Subject:
             raise ValueError(f"The table has no such column: {listed(absent)}.")
         return self._table[names]
 
-    def _kept(self, rows: Any, what: str) -> Any:
+    def _checked(self, rows: Any, what: str) -> Any:
         if len(rows) != len(self._table):
             raise ValueError(f"There are {len(self._table)} rows, but {len(rows)} {what}.")
-        return (rows if self._counted.all() else rows[self._counted]).reset_index(drop=True)
+        return rows.reset_index(drop=True)

@@ -1,17 +1,16 @@
-"""Rows on a map: a map's own, or one drawn in the metric that a classifier learned."""
+"""Rows on a map: a map's own, or one drawn in the metric that a network learned."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from kohonet.estimators.som import SelfOrganizingMap
-from kohonet.layers.base import Chain, Layer, Sum
+from kohonet.layers.base import Beside, Chain, Layer, Sum
 from kohonet.training.maps.settings import plan_grid
 
-DRAWN_ROWS = 15_000  # of the sample that a classifier's map trains on, which gives 600 cells
+DRAWN_ROWS = 15_000  # of the sample that a network's map trains on, which gives 600 cells
 DRAWN_CELLS = 4_000_000
 SHARPEST = 0.7  # a last neighbourhood that still orders the map
 
@@ -19,27 +18,28 @@ SHARPEST = 0.7  # a last neighbourhood that still orders the map
 @dataclass
 class Placement:
     som: SelfOrganizingMap
-    winners: np.ndarray
+    winners: np.ndarray  # -1 for a row without a value
     distances: np.ndarray
 
 
 def place_on_map(som: SelfOrganizingMap, X: pd.DataFrame) -> Placement:
-    found = som.map_rows(X, partial(_search, som), som.layer_.cost)
-    return Placement(som, found[:, 0].astype(np.intp), found[:, 1])
+    return Placement(som, *som.match(X))
 
 
 def place_in_learned_metric(model: Any, X: pd.DataFrame) -> Placement:
-    """Train a map on the rows as the classifier sees them. Its branches count alike."""
-    network = model.network_
-    size = min(len(X), DRAWN_ROWS, max(1000, DRAWN_CELLS // len(model.encoder_.means)))
-    sample = model.encoder_.encode(model.encoder_.read(X.sample(size, random_state=0)))
-    spaces = learned_spaces(network, sample[:1])
-    ends = np.cumsum([space.shape[1] for space in spaces])
+    """Train a map on the rows as the network sees them, and on its scores. All count alike."""
+    network, encoder = model.fitted_network(), model.fitted_encoder()
+
+    def spaces(rows: np.ndarray) -> list[np.ndarray]:
+        return [*learned_spaces(network, rows), network.forward(rows)]
 
     def points(rows: np.ndarray) -> np.ndarray:
-        return np.hstack(learned_spaces(network, rows))
+        return np.hstack(spaces(rows))
 
-    drawn = np.vstack([points(rows) for rows in np.array_split(sample, size // 500 + 1)])
+    ends = np.cumsum([space.shape[1] for space in spaces(encoder.encode(encoder.read(X[:1])))])
+    width = network.width + 3 * ends[-1]
+    size = min(len(X), DRAWN_ROWS, max(1000, DRAWN_CELLS // ends[-1]))
+    drawn = model.map_rows(X.sample(size, random_state=0), points, network.n_weights, width)
     weights = [
         np.full(len(spreads), 1 / (spreads.sum() or 1))
         for spreads in np.split(drawn.var(axis=0), ends[:-1])
@@ -54,34 +54,36 @@ def place_in_learned_metric(model: Any, X: pd.DataFrame) -> Placement:
     ).fit(drawn)
 
     def search(rows: np.ndarray) -> np.ndarray:
-        return _search(som, som.encoder_.encode(som.encoder_.read(points(rows))))
+        match = som.layer_.search(som.encoder_.encode(som.encoder_.read(points(rows))))
+        return np.column_stack([match.winners, match.distances])
 
-    found = model.map_rows(X, search, som.layer_.cost, network.width + 3 * drawn.shape[1])
-    return Placement(som, found[:, 0].astype(np.intp), found[:, 1])
+    winners, distances = model.map_rows(X, search, network.n_weights + som.layer_.cost, width).T
+    return Placement(som, _with_company(som, winners.astype(np.intp)), distances)
+
+
+def _with_company(som: SelfOrganizingMap, winners: np.ndarray) -> np.ndarray:
+    """A row alone in its cell moves to the nearest cell with several, where it cannot stand out."""
+    hits = np.bincount(winners, minlength=len(som.grid_))
+    lone, shared, homes = np.flatnonzero(hits == 1), np.flatnonzero(hits > 1), np.arange(len(hits))
+    if len(shared) and len(lone):
+        homes[lone] = shared[som.layer_.forward(som.layer_.prototypes[lone])[:, shared].argmin(1)]
+    return homes[winners]
 
 
 def learned_spaces(layer: Layer, inputs: np.ndarray) -> list[np.ndarray]:
-    """For each branch, the rows where it takes distances; with no prototypes, its last inputs."""
-    if isinstance(layer, Sum):
-        return [space for branch in layer.layers for space in learned_spaces(branch, inputs)]
+    """The rows wherever a branch takes distances; with no such branch, the last layer's inputs."""
+    if isinstance(layer, Sum | Beside):
+        branches = filter(_takes_distances, layer.layers)
+        spaces = [space for branch in branches for space in learned_spaces(branch, inputs)]
+        return spaces or [branch.forward(inputs) for branch in layer.layers]
     if isinstance(layer, Chain):
         for step in layer.layers[:-1]:
-            if any(hasattr(leaf, "place") for leaf in step.leaves()):
+            if _takes_distances(step) or isinstance(step, Sum):
                 return learned_spaces(step, inputs)
             inputs = step.forward(inputs)
         return learned_spaces(layer.layers[-1], inputs)
     return [layer.place(inputs) if hasattr(layer, "place") else inputs]
 
 
-def shaping_columns(placement: Placement) -> pd.Series:
-    """Each column's share of the differences between the rows' prototypes, largest first."""
-    layer, encoder = placement.som.layer_, placement.som.encoder_
-    points = layer.place(layer.prototypes)
-    shares = np.bincount(placement.winners, minlength=len(points)) / len(placement.winners)
-    spreads = np.bincount(encoder.sources, shares @ (points - shares @ points) ** 2)
-    importances = pd.Series(spreads / (spreads.sum() or 1), encoder.columns)
-    return importances.sort_values(ascending=False, kind="stable")
-
-
-def _search(som: SelfOrganizingMap, rows: np.ndarray) -> np.ndarray:
-    return np.column_stack(som.layer_.search(rows)[:2])
+def _takes_distances(layer: Layer) -> bool:
+    return any(hasattr(leaf, "place") for leaf in layer.leaves())

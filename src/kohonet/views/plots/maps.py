@@ -1,4 +1,4 @@
-"""Plots of a fitted `SelfOrganizingMap`. Each draws on `ax`, or on a new figure, and returns it."""
+"""Plots of a fitted `SelfOrganizingMap`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,13 +7,17 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.collections import PolyCollection
 
-from kohonet.analysis.reporting.cell_statistics import Classes, tally
+from kohonet.analysis.reporting.classes import Classes, commonest, tally
+from kohonet.analysis.reporting.findings import profile_regions
 from kohonet.layers.grid import Grid
+from kohonet.tables.cells import spelling
 from kohonet.tables.names import listed
-from kohonet.views import layout
+from kohonet.views import colours, layout
+from kohonet.views.plots import cells
 from kohonet.views.plots.drawing import add_legend, axes, literal
+from kohonet.views.plots.heat_maps import draw_profiles
 
 MOST_PLANES = 24  # in one figure, where the user names none
 
@@ -21,44 +25,144 @@ MOST_PLANES = 24  # in one figure, where the user names none
 def plot_cells(
     som: Any, values: Any, ax: Axes | None = None, *, title: object = "", **style: Any
 ) -> Axes:
-    """Colour each cell by a number; NaN is grey. `style` may hold `cmap`, `vmin` and `vmax`."""
+    """Colour each cell by a number.
+
+    Parameters
+    ----------
+    som : SelfOrganizingMap
+    values : array of shape (cells,) or the map's shape
+        NaN is grey.
+    ax : Axes, optional
+        Where to draw; a new pyplot figure otherwise.
+    title : str, optional
+    **style : dict
+        `cmap`, `vmin` and `vmax`, as in Matplotlib.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from kohonet import SelfOrganizingMap, views
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> som = SelfOrganizingMap(random_state=0).fit(X)
+    >>> ax = views.plot_cells(som, som.summarize(X, y), title="Mean class")
+    """
     grid, values = _grid(som), np.asarray(values, float).ravel()
     if len(values) != len(grid):
         raise ValueError(f"The map has {len(grid)} cells, but there are {len(values)} values.")
-    ax = axes(ax)
-    shades = plt.get_cmap(style.pop("cmap", "viridis")).with_extremes(bad=layout.NO_ROWS)
-    limits = style.pop("vmin", None), style.pop("vmax", None)
-    cells = _draw_cells(ax, grid, array=values, cmap=shades, clim=limits, **style)
-    is_strip = grid.n_columns > 3 * grid.n_rows
-    place = (0, -0.6, 1, 0.3) if is_strip else (1.03, 0, 0.04, 1)
-    ax.figure.colorbar(
-        cells, ax.inset_axes(place), orientation="horizontal" if is_strip else "vertical"
-    )
+    ax, limits = axes(ax), (style.pop("vmin", None), style.pop("vmax", None))
+    cells.draw_numbers(ax, grid, values, limits, **style)
     ax.set_title(literal(title, 60))
     return ax
 
 
 def plot_u_matrix(som: Any, ax: Axes | None = None) -> Axes:
-    """Each cell's distance from its neighbours: bright ridges part clusters."""
-    return plot_cells(som, som.u_matrix(), ax, title="Distance to neighbouring cells")
+    """Each cell's distance from its neighbours: bright ridges part clusters.
+
+    Distances far beyond the rest share the last colour, so that outliers do not darken the map.
+
+    Parameters
+    ----------
+    som : SelfOrganizingMap
+    ax : Axes, optional
+        Where to draw; a new pyplot figure otherwise.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from kohonet import SelfOrganizingMap, views
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> som = SelfOrganizingMap(random_state=0).fit(X)
+    >>> ax = views.plot_u_matrix(som)
+    """
+    heights = som.u_matrix()
+    low, high = colours.ridge_limits(heights)
+    return plot_cells(som, heights, ax, title="Distance to neighbouring cells", vmin=low, vmax=high)
 
 
 def plot_hits(som: Any, X: Any, ax: Axes | None = None, *, sample_weight: Any = None) -> Axes:
-    """How many of these rows, or how much of their weight, each cell wins."""
+    """How many of these rows, or how much of their weight, each cell wins.
+
+    Parameters
+    ----------
+    som : SelfOrganizingMap
+    X : array or frame of shape (rows, columns)
+    ax : Axes, optional
+        Where to draw; a new pyplot figure otherwise.
+    sample_weight : array of shape (rows,), optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from kohonet import SelfOrganizingMap, views
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> som = SelfOrganizingMap(random_state=0).fit(X)
+    >>> ax = views.plot_hits(som, X)
+    """
     hits = som.hits(X, sample_weight)
     title = "Rows in each cell" if sample_weight is None else "Weight in each cell"
     return plot_cells(som, np.where(hits > 0, hits, np.nan), ax, title=title, vmin=0)
 
 
 def plot_component(som: Any, column: str | int, ax: Axes | None = None) -> Axes:
-    """One column of the prototypes, in the user's units. A category is named "column=text"."""
+    """One column of the prototypes, in the user's units.
+
+    Parameters
+    ----------
+    som : SelfOrganizingMap
+    column : str or int
+        A name or a position. A category is named "column=text", and its plane is a share.
+    ax : Axes, optional
+        Where to draw; a new pyplot figure otherwise.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from kohonet import SelfOrganizingMap, views
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> som = SelfOrganizingMap(random_state=0).fit(X)
+    >>> ax = views.plot_component(som, "petal width (cm)")
+    """
     return plot_components(som, [column], axes(ax))[0]
 
 
 def plot_components(som: Any, columns: Any = None, ax: Any = None) -> list[Axes]:
-    """A plane for each of these names or positions (by default the first 24), each on an axes.
+    """Several columns' planes, side by side. A text column has one for each category.
 
-    A text column has a plane for each category. `ax` is an array of at least as many axes.
+    Parameters
+    ----------
+    som : SelfOrganizingMap
+    columns : sequence of str or int, optional
+        Names or positions; by default the first 24 planes.
+    ax : array of Axes, optional
+        At least one for each plane; a new pyplot figure otherwise.
+
+    Returns
+    -------
+    list of Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from kohonet import SelfOrganizingMap, views
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> som = SelfOrganizingMap(random_state=0).fit(X)
+    >>> panels = views.plot_components(som, [0, 2])
     """
     encoder, prototypes = som.fitted_encoder(), som.prototypes_
     names = encoder.feature_names
@@ -85,9 +189,29 @@ def plot_components(som: Any, columns: Any = None, ax: Any = None) -> list[Axes]
 def plot_class_shares(
     som: Any, X: Any, y: Any, ax: Axes | None = None, *, label: Any = None
 ) -> Axes:
-    """A pie of the classes in each cell or, with more classes than colours, the commonest's name.
+    """A pie of the classes in each cell or, with more than eight, the commonest and its name.
 
-    With `label`, cells are shaded by that class's share.
+    Parameters
+    ----------
+    som : SelfOrganizingMap
+    X : array or frame of shape (rows, columns)
+    y : array of shape (rows,)
+    ax : Axes, optional
+        Where to draw; a new pyplot figure otherwise.
+    label : object, optional
+        Shade the cells by this class's share instead.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from kohonet import SelfOrganizingMap, views
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> som = SelfOrganizingMap(random_state=0).fit(X)
+    >>> ax = views.plot_class_shares(som, X, y)
     """
     grid, y = _grid(som), pd.Series(y)
     if label is not None:
@@ -96,40 +220,134 @@ def plot_class_shares(
         shares = som.summarize(X, (y == label).astype(float).where(y.notna()).to_numpy())
         return plot_cells(som, shares, ax, title=f"Share of {label}", vmin=0, vmax=1)
     ax, classes = axes(ax), Classes.of(y)
-    if not classes.names:
+    if not classes:
         raise ValueError("No row has a label.")
-    if len(winners := som.predict(X)) != len(y):
-        raise ValueError(f"There are {len(winners)} rows, but {len(y)} labels.")
-    counts = tally(winners, len(grid), classes.codes(y), len(classes.names))
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    if len(classes.names) > len(layout.PALETTE):
-        commonest = np.where(counts.any(axis=1), counts.argmax(axis=1), -1)
-        _draw_patches(ax, grid, commonest, classes.names, each_cell=True)
+    counts = tally(_winners(som, X, y, "labels"), len(grid), classes.codes(y), len(classes))
+    if len(classes) > len(colours.PALETTE):
+        cells.draw_classes(ax, grid, counts, commonest(counts), classes.names)
         ax.set_title("Commonest class in each cell")
         return ax
-    _draw_cells(ax, grid, facecolors=layout.NO_ROWS)
-    ends = shares.cumsum(axis=1)
-    for colour, share, end in zip(layout.PALETTE, shares.T, ends.T, strict=False):
+    cells.draw_cells(ax, grid, facecolors=colours.NO_ROWS)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    for colour, share, end in zip(colours.PALETTE, shares.T, shares.cumsum(axis=1).T, strict=False):
         turns = 2 * np.pi * np.linspace(end - share, end, 30, axis=1)
         arcs = 0.47 * np.dstack([np.sin(turns), -np.cos(turns)])
         slices = layout.centres(grid)[:, None] + np.pad(arcs, [(0, 0), (1, 0), (0, 0)])
         ax.add_collection(PolyCollection(list(slices[share > 0]), facecolors=colour, linewidths=0))
-    add_legend(ax, layout.PALETTE[: len(classes.names)], classes.names)
+    add_legend(ax, colours.PALETTE[: len(classes)], classes.names)
     ax.set_title("Classes in each cell")
     return ax
 
 
 def plot_regions(som: Any, n_regions: int | None = None, ax: Axes | None = None) -> Axes:
-    """The map's regions, with their numbers."""
+    """The map's regions, with their numbers.
+
+    Parameters
+    ----------
+    som : SelfOrganizingMap
+    n_regions : int, optional
+        As in `SelfOrganizingMap.regions`.
+    ax : Axes, optional
+        Where to draw; a new pyplot figure otherwise.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from kohonet import SelfOrganizingMap, views
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> som = SelfOrganizingMap(random_state=0).fit(X)
+    >>> ax = views.plot_regions(som, 3)
+    """
     regions, ax = som.regions(n_regions), axes(ax)
-    _draw_patches(ax, som.grid_, regions, [str(n) for n in range(regions.max() + 1)])
+    cells.draw_regions(ax, som.grid_, regions)
+    cells.draw_borders(ax, som.grid_, regions)
+    cells.draw_captions(ax, som.grid_, regions, [str(n) for n in range(regions.max() + 1)])
     ax.set_title("Regions")
+    return ax
+
+
+def plot_profiles(som: Any, X: Any, n_regions: int | None = None, ax: Axes | None = None) -> Axes:
+    """A heat map of each region's medians and shares of categories, beside those of all rows.
+
+    It holds the 40 that matter most, and the 30 largest regions.
+
+    Parameters
+    ----------
+    som : SelfOrganizingMap
+    X : array or frame of shape (rows, columns)
+    n_regions : int, optional
+        As in `SelfOrganizingMap.regions`.
+    ax : Axes, optional
+        Where to draw; a new pyplot figure otherwise.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from kohonet import SelfOrganizingMap, views
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> som = SelfOrganizingMap(random_state=0).fit(X)
+    >>> ax = views.plot_profiles(som, X, 3)
+    """
+    regions = profile_regions(som, X, n_regions)
+    if not regions.profiles:
+        raise ValueError("No column has enough different values for a profile.")
+    ax = axes(ax, 3.6 + 0.7 * len(regions.numbers), 1.4 + 0.3 * len(regions.profiles))
+    draw_profiles(ax, regions)
+    return ax
+
+
+def plot_row_names(som: Any, X: Any, names: Any, ax: Axes | None = None) -> Axes:
+    """Each row's name in its cell, over the regions. It suits a small table.
+
+    Parameters
+    ----------
+    som : SelfOrganizingMap
+    X : array or frame of shape (rows, columns)
+    names : array of shape (rows,)
+        A cell has room for five; those nearest to its prototype come first.
+    ax : Axes, optional
+        Where to draw; a new pyplot figure otherwise.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from kohonet import SelfOrganizingMap, views
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> som = SelfOrganizingMap(random_state=0).fit(X)
+    >>> ax = views.plot_row_names(som, X[::5], X.index[::5])
+    """
+    grid, names, regions = _grid(som), pd.Series(names), som.regions()
+    winners, order = _winners(som, X, names, "names"), np.argsort(som.distances(X), kind="stable")
+    by_cell = names.iloc[order].map(spelling, na_action="ignore").groupby(winners[order])
+    written = by_cell.agg(lambda own: own.dropna().tolist())
+    ax = axes(ax, *np.clip([grid.n_columns, 0.9 * grid.n_rows], 5, 16))
+    cells.draw_regions(ax, grid, regions)
+    cells.draw_borders(ax, grid, regions)
+    cells.draw_row_names(ax, grid, [written.get(cell, []) for cell in range(len(grid))])
     return ax
 
 
 def _grid(som: Any) -> Grid:
     som.fitted_encoder()  # says so if the map is not fitted
     return som.grid_
+
+
+def _winners(som: Any, X: Any, beside: pd.Series, what: str) -> np.ndarray:
+    if len(winners := som.predict(X)) != len(beside):
+        raise ValueError(f"There are {len(winners)} rows, but {len(beside)} {what}.")
+    return winners
 
 
 def _features(encoder: Any, column: str | int) -> Sequence[int]:
@@ -140,26 +358,3 @@ def _features(encoder: Any, column: str | int) -> Sequence[int]:
     if column not in range(len(encoder.columns)):
         raise ValueError(f"The map has no column {column!r}; it has {listed(encoder.columns)}.")
     return np.flatnonzero(encoder.sources == column).tolist()
-
-
-def _draw_cells(ax: Axes, grid: Grid, **style: Any) -> PolyCollection:
-    centres, outline = layout.centres(grid), layout.outline(grid)
-    corners = centres[:, None] + outline
-    edges: dict[str, Any] = {"edgecolors": "white", "linewidths": min(0.5, 8 / max(grid.shape))}
-    cells = PolyCollection(list(corners), **edges | style)
-    ax.add_collection(cells, autolim=False)
-    (left, top), (right, bottom) = centres.min(axis=0) - 0.6, centres.max(axis=0) + 0.6
-    ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal", xticks=[], yticks=[])
-    ax.set_frame_on(False)
-    return cells
-
-
-def _draw_patches(
-    ax: Axes, grid: Grid, labels: np.ndarray, names: list[str], each_cell: bool = False
-) -> None:
-    colours = np.array([*layout.tints(grid, labels, len(names)), layout.NO_ROWS])
-    _draw_cells(ax, grid, facecolors=colours[labels])
-    sides = list(layout.borders(grid, labels))
-    ax.add_collection(LineCollection(sides, colors="white", linewidths=1.5, capstyle="round"))
-    for across, down, text in layout.captions(grid, labels, names, each_cell):
-        ax.text(across, down, literal(text), ha="center", va="center_baseline", size=8)

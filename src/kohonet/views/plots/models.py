@@ -9,20 +9,42 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from kohonet.analysis.reporting.cell_statistics import Classes, tally
+from kohonet.analysis.reporting.classes import Classes, tally
+from kohonet.analysis.reporting.mistakes import NumberMistakes
 from kohonet.tables.names import listed
-from kohonet.views.layout import INK, PALETTE
+from kohonet.views.colours import DISTINCT, INK, PALETTE
 from kohonet.views.plots.drawing import add_legend, axes, literal, unframe
+from kohonet.views.plots.heat_maps import draw_counts, draw_predictions
 
 CURVES = {"errors_": "Quantization error", "mistakes_": "Mistakes", "loss_curve_": "Loss"}
-MARKERS = "os^DvP"  # with the palette, 48 classes look different
+MARKERS = "os^DvP"  # with the colours, 120 classes look different
 RESOLUTION = 250
 MOST_POINTS = 5000
-MOST_WRITTEN = 30  # classes, for counts in a confusion matrix and names in a legend
+MOST_KEYS = 30  # in a legend
 
 
 def plot_training(model: Any, ax: Axes | None = None) -> Axes:
-    """By epoch: a map's quantization error, a perceptron's mistakes, or a network's loss."""
+    """By epoch: a map's quantization error, a perceptron's mistakes, or a network's loss.
+
+    Parameters
+    ----------
+    model : estimator
+        One that trained by epochs.
+    ax : Axes, optional
+        Where to draw; a new pyplot figure otherwise.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from kohonet import Perceptron, views
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> model = Perceptron(random_state=0).fit(X, y)
+    >>> ax = views.plot_training(model)
+    """
     model.fitted_encoder()
     if not (kept := [name for name in CURVES if len(getattr(model, name, ()))]):
         raise ValueError(f"This {type(model).__name__} has no curve: it did not train by epochs.")
@@ -30,7 +52,26 @@ def plot_training(model: Any, ax: Axes | None = None) -> Axes:
 
 
 def plot_mistakes(model: Any, ax: Axes | None = None) -> Axes:
-    """A perceptron's mistakes in each epoch."""
+    """A perceptron's mistakes in each epoch.
+
+    Parameters
+    ----------
+    model : Perceptron
+    ax : Axes, optional
+        Where to draw; a new pyplot figure otherwise.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from kohonet import Perceptron, views
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> model = Perceptron(random_state=0).fit(X, y)
+    >>> ax = views.plot_mistakes(model)
+    """
     model.fitted_encoder()
     if not hasattr(model, "mistakes_"):
         raise ValueError("Only a Perceptron counts its mistakes; plot_training takes the others.")
@@ -50,10 +91,32 @@ def _plot_curve(values: Any, what: str, ax: Axes | None) -> Axes:
 def plot_decision_regions(
     model: Any, X: Any, y: Any, ax: Axes | None = None, *, columns: Any = None
 ) -> Axes:
-    """The answer over the plane of two number columns, by default the first two, with the rows.
+    """The answer over the plane of two number columns, with the rows.
 
     Other columns are held at their medians or commonest categories, so with more than two a row
     may lie in another class's region and still be answered rightly.
+
+    Parameters
+    ----------
+    model : classifier
+    X : array or frame of shape (rows, columns)
+    y : array of shape (rows,)
+    ax : Axes, optional
+        Where to draw; a new pyplot figure otherwise.
+    columns : pair of str or int, optional
+        By default the first two that hold numbers.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from kohonet import Perceptron, views
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> model = Perceptron(random_state=0).fit(X, y)
+    >>> ax = views.plot_decision_regions(model, X, y, columns=[2, 3])
     """
     encoder = model.fitted_encoder()
     frame = pd.DataFrame(encoder.select(X)).set_axis(encoder.columns, axis=1)
@@ -78,7 +141,7 @@ def plot_decision_regions(
     answers = [model.predict(line.assign(**{pair[1]: level})) for level in up]
 
     classes = Classes.of(y, model.classes_)
-    colours = np.resize(PALETTE, len(classes.names))
+    colours = np.resize(DISTINCT, len(classes.names))
     answered = classes.codes(pd.Series(np.concatenate(answers))).reshape(RESOLUTION, -1)
     ax, extent = axes(ax), (across[0], across[-1], up[0], up[-1])
     shades = to_rgba_array(colours, 0.3)[answered]
@@ -88,36 +151,82 @@ def plot_decision_regions(
     codes, keys = classes.codes(y)[shown], []
     size = np.clip(6000 / len(shown), 6, 30)
     for code, colour in enumerate(colours):
-        marker = MARKERS[(code + code // len(PALETTE)) % len(MARKERS)]
+        marker = MARKERS[(code + code // len(DISTINCT)) % len(MARKERS)]
         own = points[shown[codes == code]]
         ax.scatter(own[:, 0], own[:, 1], size, colour, marker=marker, ec=INK, lw=0.3)
         keys.append(Line2D([], [], color=colour, marker=marker, linestyle=""))
-    if len(keys) <= MOST_WRITTEN:
+    if len(keys) <= MOST_KEYS:
         add_legend(ax, keys, classes.names)
     ax.set(xlabel=literal(pair[0]), ylabel=literal(pair[1]))
     return ax
 
 
 def plot_confusion_matrix(y: Any, predicted: Any, ax: Axes | None = None) -> Axes:
-    """Rows by true class and answer, each line shaded by its shares. Use held-out predictions."""
+    """Rows by true class and answer, each line shaded by its shares.
+
+    Parameters
+    ----------
+    y, predicted : array of shape (rows,)
+        The answers should be for rows that the model did not train on.
+    ax : Axes, optional
+        Where to draw; a new pyplot figure otherwise.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from kohonet import Perceptron, views
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> model = Perceptron(random_state=0).fit(X[::2], y[::2])
+    >>> ax = views.plot_confusion_matrix(y[1::2], model.predict(X[1::2]))
+    """
+    y, predicted = _paired(y, predicted)
+    classes = Classes.of(y, predicted)
+    counts = tally(classes.codes(y), len(classes), classes.codes(predicted), len(classes))
+    side = np.clip(0.3 * len(classes) + 2, 4.4, 10)
+    ax = axes(ax, side, side)
+    draw_counts(ax, counts, classes.names, classes.names)
+    ax.set(xlabel="Answer", ylabel="True class", aspect="equal")
+    return ax
+
+
+def plot_predictions(y: Any, predicted: Any, ax: Axes | None = None) -> Axes:
+    """Predicted numbers against true ones, as counts of rows. On the line they are equal.
+
+    Parameters
+    ----------
+    y, predicted : array of shape (rows,)
+        The answers should be for rows that the model did not train on.
+    ax : Axes, optional
+        Where to draw; a new pyplot figure otherwise.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from kohonet import KohonenRegressor, views
+    >>> X = load_iris(as_frame=True).data
+    >>> y = X.pop("petal width (cm)")
+    >>> model = KohonenRegressor(random_state=0).fit(X[::2], y[::2])
+    >>> ax = views.plot_predictions(y[1::2], model.predict(X[1::2]))
+    """
+    y, predicted = _paired(y, predicted)
+    pairs = np.array([side.to_numpy(float, na_value=np.nan) for side in (y, predicted)])
+    if not (known := np.isfinite(pairs).all(axis=0)).any():
+        raise ValueError("No row has both a true and a predicted value.")
+    ax = axes(ax, 5.6, 4.8)
+    draw_predictions(ax, NumberMistakes.of(*pairs[:, known]), str(y.name or "value"))
+    return ax
+
+
+def _paired(y: Any, predicted: Any) -> tuple[pd.Series, pd.Series]:
     y, predicted = pd.Series(y), pd.Series(predicted)
     if len(y) != len(predicted):
         raise ValueError(f"There are {len(y)} labels, but {len(predicted)} predictions.")
-    classes = Classes.of(y, predicted)
-    n_classes, truth = len(classes.names), classes.codes(y)
-    counts = tally(truth[truth >= 0], n_classes, classes.codes(predicted)[truth >= 0], n_classes)
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-
-    side = np.clip(0.3 * n_classes + 2, 4.4, 10)
-    ax = axes(ax, side, side)
-    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="nearest")
-    ticks = range(0, n_classes, -(-n_classes // 50))
-    names, size = [literal(classes.names[tick], 20) for tick in ticks], 10 if n_classes < 12 else 7
-    slant: Any = {"rotation": 45, "ha": "right"} if max(map(len, names)) > 3 else {}
-    ax.set_xticks(ticks, names, size=size, rotation_mode="anchor", **slant)
-    ax.set_yticks(ticks, names, size=size)
-    ax.set(xlabel="Answer", ylabel="True class")
-    for true, given in np.argwhere(counts * (n_classes <= MOST_WRITTEN)):
-        colour = "white" if shares[true, given] > 0.55 else INK
-        ax.text(given, true, counts[true, given], ha="center", va="center", c=colour, size=size)
-    return ax
+    return y, predicted

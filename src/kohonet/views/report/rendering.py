@@ -1,17 +1,38 @@
-"""The report's templates, and how they spell numbers."""
+"""Findings as a page: the templates, and what they may call."""
 
 from functools import cache
-from typing import Any
 
+import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from kohonet.analysis.reporting.cell_statistics import FEWEST_ROWS
-from kohonet.views import layout
+from kohonet.analysis.evaluating.results import COVERAGE
+from kohonet.analysis.reporting.findings import Findings, ModelFindings
+from kohonet.analysis.reporting.measures import FEWEST_ROWS
+from kohonet.layers.regions import in_words
+from kohonet.tables.cells import spelling
+from kohonet.views import colours, wording
+from kohonet.views.headlines import headline
+from kohonet.views.report import charts
+from kohonet.views.report.map_data import map_data
+from kohonet.views.report.map_shapes import MapShapes
+
+MOST_BYTES = 2_000_000
+DASHES = 60_000, 20_000, 0  # cells of all the small maps together
 
 
-def render(template: str, facts: dict[str, Any]) -> str:
-    return _templates().get_template(template).render(facts)
+def render(found: Findings) -> str:
+    template = "map.html"
+    if isinstance(found, ModelFindings):
+        template = "regressor.html" if found.held.is_number else "classifier.html"
+    is_comparison = isinstance(found, ModelFindings) and found.comparison is not None
+    page = _templates().get_template("comparison.html" if is_comparison else template)
+    context = vars(found) | {"found": found, "data": map_data(found), "kind": template}
+    for n_dashes in DASHES:  # of all the parts, the small maps take most room and are missed least
+        text = page.render(context, shapes=MapShapes(found.map, n_dashes)).lstrip()
+        if len(text.encode(errors="replace")) < MOST_BYTES:
+            break
+    return text
 
 
 @cache
@@ -25,22 +46,25 @@ def _templates() -> Environment:
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     templates.filters.update(
-        short=layout.shorten, count="{:,.0f}".format, percent=_percent, rounded=_rounded
+        short=wording.shorten,
+        count="{:,.0f}".format,
+        percent=wording.percent,
+        significant=wording.significant,
+        measured=wording.measured,
+        heading=wording.heading,
+        class_name=wording.class_name,
+        in_words=in_words,
+        spelling=spelling,
     )
-    templates.globals.update(layout=layout, FEWEST_ROWS=FEWEST_ROWS, isna=pd.isna)
+    templates.globals.update(
+        headline=headline,
+        charts=charts,
+        colours=colours,
+        region_names=wording.region_names,
+        COVERAGE=COVERAGE,
+        FEWEST_ROWS=FEWEST_ROWS,
+        isna=pd.isna,
+        np=np,
+        zip=zip,
+    )
     return templates
-
-
-def _percent(share: float, digits: int = 1) -> str:
-    """Never "all" or "none" by rounding alone."""
-    step = 0.01 / 10**digits
-    if 1e-6 < min(share, 1 - share) < step / 2:
-        return f"<{step:.{digits}%}" if share < 0.5 else f">{1 - step:.{digits}%}"
-    return f"{share:.{digits}%}"
-
-
-def _rounded(value: float, power: int) -> str:
-    if abs(power) > 9:
-        return f"{round(value, -power):z.13g}"
-    commas = "," if abs(value) >= 10_000 else ""  # a year takes none
-    return f"{round(value, -power):z{commas}.{max(0, -power)}f}"
