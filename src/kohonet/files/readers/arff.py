@@ -62,7 +62,8 @@ def _declarations(
     lines: Iterator[tuple[int, str]],
 ) -> tuple[list[_Attribute], dict[str, list[str]]]:
     """The attributes and KEEL's inputs and outputs. It takes the lines up to `@data`."""
-    attributes, roles = [], {}
+    attributes: list[_Attribute] = []
+    roles: dict[str, list[str]] = {}
     for _, line in lines:
         keyword, *rest = line.split(None, 1)
         keyword = keyword.lower().removesuffix("s")

@@ -7,7 +7,7 @@ from kohonet.progress import remark
 from kohonet.tables.names import by_fold, listed, matching
 
 # For each quantity that wells log: the size of each unit, and the ways in which files spell it.
-_SIZES = {
+_SIZES: dict[str, dict[float, str]] = {
     "length": {1: "m", 0.01: "cm", 0.001: "mm", 0.3048: "ft f feet", 0.0254: "in inch inches"},
     "slowness": {1: "usm usecm", 1 / 0.3048: "usft usf usecft usecf uspf"},
     "density": {1: "kgm3 km3", 1000: "gcm3 gcc gc3 gmcc"},
