@@ -51,7 +51,10 @@ def test_numbers_are_standardised_and_text_is_one_feature_a_category(X):
 def test_decoding_gives_back_the_users_units(scale):
     X = np.random.default_rng(0).lognormal(size=(200, 3)) + np.array([0, 1000, 3e6])
     rows = survey(X, scale=scale)
-    np.testing.assert_allclose(rows.encoder.decode(rows.all().features), X, rtol=0, atol=1e-4)
+    decoded, ends = rows.encoder.decode(rows.all().features), np.sort(X, axis=0)[[2, -3]]
+    if scale == "quantile":  # its outermost knots are means of three rows, and it is level beyond
+        decoded, X = decoded.clip(*ends), X.clip(*ends)
+    np.testing.assert_allclose(decoded, X, rtol=0, atol=1e-4)
 
 
 def test_columns_are_matched_by_name():

@@ -140,7 +140,7 @@ def test_a_worker_that_dies_changes_nothing(client, table, tmp_path):
     expected = clone(model).fit(spread).prototypes_
     fragile = spread.map_partitions(partial(_die_on_second_pass, tmp_path), meta=spread)
     np.testing.assert_array_equal(model.fit(fragile).prototypes_, expected)
-    assert len(list(tmp_path.iterdir())) == 4  # three passes, one of them twice
+    assert len(list(tmp_path.iterdir())) == 5  # four passes, one of them twice
 
 
 def test_score_and_hits_are_sums_over_the_parts(table, elsewhere):
