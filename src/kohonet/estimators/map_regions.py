@@ -13,8 +13,8 @@ from kohonet.estimators.map_tables import beside, profiles, summarize
 from kohonet.estimators.settings import NONE, check_settings, one_of, whole
 from kohonet.layers.novelty import Novelty
 from kohonet.layers.regions import Regions
+from kohonet.rows.parts import read_weights
 from kohonet.rows.rows import Batch
-from kohonet.rows.sources import read_weights
 from kohonet.rows.threads import using_threads
 from kohonet.tables.table import is_dask
 from kohonet.training.maps.regions.find import find_regions

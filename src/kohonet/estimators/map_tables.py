@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from kohonet.layers.kohonen import Kohonen
-from kohonet.rows.sources import read_weights
+from kohonet.rows.parts import read_weights
 from kohonet.rows.threads import blocks
 from kohonet.tables.days import from_days
 from kohonet.tables.names import from_header

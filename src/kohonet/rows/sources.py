@@ -23,8 +23,6 @@ from kohonet.rows.parts import (
     names_or_lacks,
     read_part,
 )
-from kohonet.rows.parts import as_column as as_column
-from kohonet.rows.parts import read_weights as read_weights
 from kohonet.tables.stream import TableStream
 from kohonet.tables.table import is_dask
 

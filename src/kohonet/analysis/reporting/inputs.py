@@ -8,7 +8,8 @@ import pandas as pd
 
 from kohonet.analysis.evaluating.held_out import held_out
 from kohonet.analysis.evaluating.results import HeldOut
-from kohonet.rows.sources import is_in_memory, read_weights
+from kohonet.rows.parts import read_weights
+from kohonet.rows.sources import is_in_memory
 from kohonet.tables.names import listed
 from kohonet.tables.table import as_tabular, column_names
 
