@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import pdist, squareform
 
 from kohonet.layers.kohonen import Kohonen
 from kohonet.layers.regions import Regions
@@ -21,12 +22,13 @@ from kohonet.training.maps.regions.valleys import Valley, Valleys, rounding_step
 MOST_CELLS = 2000  # some steps hold all pairs; the other cells join the nearest of these
 MOST_AXES = 64
 FEW_CELLS = 32  # so few are all linked to each other, and only valleys tell them apart
-FINE = 1.5  # the resolution of patches small enough to lie within one group
+FINE = 1.0  # the resolution of patches small enough to lie within one group
 RESOLUTIONS = 0.25, 0.4  # of regions, at 100 and at 500 cells: more rows can bear finer ones
 N_TRIES = 8
 FLAT = 2.2, 3.2  # dimensions; in fewer, modularity cuts up any cloud, and proves nothing
 EVIDENCE = 0.8, 3.0  # the standard errors that a valley needs: with the links' word, and without
 LEAST_DEPTH = 0.1
+SUBTYPE_GAP, SUBTYPE_DEPTH = 0.65, 0.55  # of the usual gap to a nearest region; of a valley
 FEWEST_ROWS = 5  # of a region
 MEASURED_LEVELS = 30  # up to so many regions, or those found, each has its valley measured
 
@@ -48,7 +50,7 @@ def find_regions(sample: Batch, layer: Kohonen, rng: np.random.Generator) -> Reg
         labels = communities(links.faded, 1 if flatness > 0.8 else resolution, N_TRIES, rng)
     pieces = _without_strays(cloud, links.by_rank, labels)
     valleys = Valleys(cloud, links.by_rank, pieces, roundings)
-    found = _joined(pieces, valleys, flatness)
+    found = _without_subtypes(_joined(pieces, valleys, flatness), valleys)
 
     leaves, parents = nest(cloud, links.by_rank, found)
     sizes = np.bincount(leaves, cloud.masses) / len(cloud.rows)
@@ -117,6 +119,15 @@ def _parts(valley: Valley, flatness: float) -> bool:
     doubt = flatness if valley.is_correlated else 1
     is_evident = valley.evidence >= np.interp(doubt, (0, 1), EVIDENCE)
     return (is_evident and valley.depth >= LEAST_DEPTH) or (valley.is_shoulder and doubt < 0.5)
+
+
+def _without_subtypes(labels: np.ndarray, valleys: Valleys) -> np.ndarray:
+    """Join groups that are half parted and far nearer than most: they are of a finer order."""
+    gaps = squareform(pdist(valleys.cloud.means_of(labels))) + np.diag([np.inf] * (labels.max() + 1))
+    near, joins = SUBTYPE_GAP * np.median(gaps.min(axis=1)), np.eye(len(gaps), dtype=bool)
+    for pair, valley in valleys.of_neighbours(labels).items():
+        joins[pair] = gaps[pair] < near and valley.depth < SUBTYPE_DEPTH
+    return connected_components(joins, directed=False)[1][labels]
 
 
 def _depths(regions: Regions, valleys: Valleys) -> np.ndarray:
