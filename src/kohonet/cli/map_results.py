@@ -53,7 +53,7 @@ def _describe_scaling(som: Any) -> str:
         return "Scaling: standard, which keeps angles."
     bent = [encoder.feature_names[feature] for feature in bent_features(encoder.ranks)]
     return "Scaling: robust" + (
-        f", with an arcsinh for the skewed {listed(bent)}." if bent else "."
+        f", which also shortens the long tails of {listed(bent)}." if bent else "."
     )
 
 

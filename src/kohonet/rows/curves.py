@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from kohonet.layers.encoder import Encoder
 from kohonet.layers.scaling import BrokenLines
 
 MOST_ROWS = 4096  # that place the quantiles
@@ -16,18 +17,20 @@ FAR = np.array([4.5, 7, 12, 30, 200, 1e4])  # deviations at which that logarithm
 N_NEAR = 19  # knots of a bend; with fewer, its corners would show as valleys in the density
 
 
-def robust(rows: np.ndarray, unchanged: np.ndarray) -> BrokenLines:
+def robust(rows: np.ndarray, encoder: Encoder) -> BrokenLines:
     """Standardise by the bulk of the rows, after an arcsinh where a column has a long upper tail.
 
     What lies far out is drawn in. The lines rise all the way, so values can be had back.
     """
-    values = _quantiles(rows)
+    values, unchanged = _quantiles(rows), encoder.is_text
     origin, spread = values[0], values.std(axis=0)
     skewed = ~unchanged & (_skewness(values) > SKEWED)
     skewed &= np.count_nonzero(np.diff(values, axis=0), axis=0) > 1  # no bend helps two values
     # A symmetric bulk with a second group above it is no long tail, and a bend would blur both.
     lower, median, upper = values[N_QUANTILES * np.arange(1, 4) // 4]
     skewed &= upper - median >= LOPSIDED * (median - lower)
+    for transform in encoder.transforms:  # the user has chosen these columns' curve
+        skewed[encoder.starts[transform.columns]] = False
     cofactor = np.ones(len(origin))
     if skewed.any():
         tried = COFACTORS[:, None] * spread[skewed]
@@ -83,8 +86,8 @@ def _drawn_in(deviations: np.ndarray) -> np.ndarray:
     return near + np.sign(deviations) * TAIL * np.log1p(np.abs(deviations - near) / TAIL)
 
 
-# By `scale`: from a sample of standardised features, and which of them stand for categories.
-CURVES: dict[str | None, Callable[[np.ndarray, np.ndarray], BrokenLines]] = {
-    "quantile": BrokenLines.of_ranks,
+# By `scale`: from a sample of standardised features, and their encoder.
+CURVES: dict[str | None, Callable[[np.ndarray, Encoder], BrokenLines]] = {
+    "quantile": lambda rows, encoder: BrokenLines.of_ranks(rows, encoder.is_text),
     "robust": robust,
 }

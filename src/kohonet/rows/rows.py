@@ -145,7 +145,7 @@ class Rows:
         if scale in CURVES and (centred or scale != "robust"):  # a bend would change angles
             size = int(np.clip(RANKED_CELLS // rows.n_features, *RANKED_ROWS))
             sample = rows.sample(size, rng).features
-            encoder.ranks = CURVES[scale](sample, encoder.is_text)
+            encoder.ranks = CURVES[scale](sample, encoder)
             curved = encoder.ranks.forward(sample)
             filled = ~np.isnan(curved)
             means = curved.sum(axis=0, where=filled) / np.maximum(filled.sum(axis=0), 1)

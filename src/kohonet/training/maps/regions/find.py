@@ -123,7 +123,9 @@ def _parts(valley: Valley, flatness: float) -> bool:
 
 def _without_subtypes(labels: np.ndarray, valleys: Valleys) -> np.ndarray:
     """Join groups that are half parted and far nearer than most: they are of a finer order."""
-    gaps = squareform(pdist(valleys.cloud.means_of(labels))) + np.diag([np.inf] * (labels.max() + 1))
+    gaps = squareform(pdist(valleys.cloud.means_of(labels))) + np.diag(
+        [np.inf] * (labels.max() + 1)
+    )
     near, joins = SUBTYPE_GAP * np.median(gaps.min(axis=1)), np.eye(len(gaps), dtype=bool)
     for pair, valley in valleys.of_neighbours(labels).items():
         joins[pair] = gaps[pair] < near and valley.depth < SUBTYPE_DEPTH
