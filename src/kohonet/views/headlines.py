@@ -19,7 +19,7 @@ def headline(found: Findings) -> Headline:
     if not len(held):
         return "There are too few labelled rows or groups to measure how good it is.", "", ""
     if held.is_number:
-        miss = f"The model misses {shorten(target or 'the target')} by about "
+        miss = f"The model misses {shorten(target or 'the true value')} by about "
         return miss, significant(held.error), " on unseen rows."
     if rare := held.rare:
         name = class_name(spelling(rare.label), target)

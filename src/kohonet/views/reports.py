@@ -160,7 +160,7 @@ def comparison_report(comparison: Any, X: Any, y: Any, **options: Any) -> Report
     X : array or frame of shape (rows, columns)
     y : array of shape (rows,), or the name of a column of X
     **options : dict
-        As in `classifier_report`. Give the `groups`, `order` and weights that `compare` had.
+        As in `classifier_report`. Give the `sample_weight` that `compare` had; its folds are kept.
 
     Returns
     -------

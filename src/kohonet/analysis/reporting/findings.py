@@ -83,14 +83,16 @@ class MapFindings(Findings):
     target_explained: float | None = None  # the share of its variance that lies between cells
 
 
-def model_findings(model: Any, X: Any, y: Any, predicted: Any, **options: Any) -> ModelFindings:
+def model_findings(
+    model: Any, X: Any, y: Any, predicted: Any, ties: Ties | None = None, **options: Any
+) -> ModelFindings:
     rows, is_number = ReportRows(model, X, y, **options), is_regressor(model)
     if is_number and len(model.output_.quantities) > 1:
         raise ValueError("A report is about one target; fit a KohonenRegressor to that one alone.")
     if rows.y is None:
         raise ValueError("This report needs y, the target that the model was trained on.")
     target = _number_target(rows) if is_number else Classes.of(rows.y, model.classes_)
-    held = rows.held_out(predicted, is_number)
+    held = rows.held_out(predicted, is_number, ties)
     sample = rows.X.sample(min(len(rows.X), EXPLAINED_ROWS), random_state=0)
     importances = explain(model, sample).importances
     content = MapContent.of(rows, place_in_learned_metric(model, rows.X), importances.index, target)
@@ -106,9 +108,9 @@ def comparison_findings(comparison: Any, X: Any, y: Any, **options: Any) -> Mode
     """Of the network that erred least, trained on all rows."""
     if comparison.best is None:
         raise ValueError("A report needs at least one network among the models compared.")
-    roles = {name: options.get(name) for name in ("sample_weight", "groups")}
-    model = clone(comparison.best).fit(X, y, **roles)
-    return replace(model_findings(model, X, y, None, **options), comparison=comparison)
+    model, ties = clone(comparison.best), comparison.ties
+    model.fit(X, y, sample_weight=options.get("sample_weight"), groups=ties.training_groups)
+    return replace(model_findings(model, X, y, None, ties, **options), comparison=comparison)
 
 
 def map_findings(som: Any, X: Any, y: Any, n_regions: int | None, **options: Any) -> MapFindings:
@@ -156,7 +158,7 @@ def _regions(som: Any, n_regions: int | None, winners: np.ndarray, shown: list[M
 
 
 def _number_target(rows: ReportRows) -> Measure:
-    return number_measure(rows.y.rename(rows.target or "the target"))
+    return number_measure(rows.y.rename(rows.target or "target"))
 
 
 def _add_mistakes(found: ModelFindings, target: Classes | Measure) -> None:

@@ -8,9 +8,11 @@ import pandas as pd
 
 from kohonet.analysis.evaluating.held_out import held_out
 from kohonet.analysis.evaluating.results import HeldOut
+from kohonet.files.columns.ties import Ties
 from kohonet.rows.parts import read_weights
 from kohonet.rows.sources import is_in_memory
 from kohonet.tables.names import listed
+from kohonet.tables.sparse import is_sparse
 from kohonet.tables.table import as_tabular, column_names
 
 MOST_REVEALED = 40  # columns
@@ -40,7 +42,12 @@ class ReportRows:
     ) -> None:
         if not is_in_memory(X):
             raise ValueError("A report needs its rows in memory; pass a sample of them.")
-        X, encoder = as_tabular(X), model.fitted_encoder()
+        encoder = model.fitted_encoder()
+        if encoder.projection is not None:
+            raise ValueError(
+                "A report shows columns by name, and a wide sparse table has too many."
+            )
+        X = as_tabular(X.toarray() if is_sparse(X) else X)
         self._table = pd.DataFrame(X, copy=False).set_axis(column_names(X), axis=1)
         self.model, self.title, self.n_rows = model, title, n_rows or len(X)
         self.is_sample, self.is_weighted = self.n_rows > len(X), sample_weight is not None
@@ -73,18 +80,18 @@ class ReportRows:
         """Whether the user asked for a page that tells of single rows."""
         return self.reveal is not None or self.row_names is not None
 
-    def held_out(self, predicted: Any, is_number: bool) -> HeldOut:
+    def held_out(self, predicted: Any, is_number: bool, ties: Ties | None) -> HeldOut:
         """The user's predictions or, without any, those of the folds that `kohonet fit` uses."""
         if isinstance(predicted, HeldOut):
             return predicted
+        X, y, weights, groups, order = self._training
         if predicted is None:
-            return held_out(self.model, *self._training)
+            return held_out(self.model, X, y, weights, groups if ties is None else ties, order)
         if isinstance(predicted, pd.Series) and not predicted.index.equals(self._table.index):
             positions = pd.RangeIndex(len(self._table))
             if not predicted.index.isin(positions).all():
                 raise ValueError("Predictions for some of the rows must be indexed by position.")
             predicted = predicted.astype(object).reindex(positions)
-        _, y, weights, _, _ = self._training
         predicted = self._column(predicted, "predictions")[y.notna() & self._counted].dropna()
         return HeldOut.of(y, predicted.infer_objects(), weights, is_number)
 
