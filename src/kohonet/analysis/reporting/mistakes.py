@@ -10,6 +10,7 @@ from kohonet.analysis.reporting.map_content import MapContent
 
 MOST_CONFUSIONS = 100
 N_BINS = 24
+LONG_TAIL = 6  # medians; on an even scale, most rows would then share a few bins
 TAIL = 0.01  # of the values at each end, which join the last bin rather than stretch the chart
 
 
@@ -66,11 +67,15 @@ class NumberMistakes:
     miss_edges: np.ndarray
     miss_counts: np.ndarray  # of predicted less true
     usual_miss: float  # the median size
+    is_logarithmic: bool  # whether `edges` rise by equal factors
 
     @classmethod
     def of(cls, true: np.ndarray, predicted: np.ndarray) -> Self:
         edges, misses = _edges(np.append(true, predicted)), predicted - true
-        if edges[1] - edges[0] <= 1 and not np.any(true % 1):  # whole numbers get a bin each
+        low, middle, high = np.quantile(true, [TAIL, 0.5, 1 - TAIL])
+        if is_logarithmic := bool(low > 0 and high > LONG_TAIL * middle):
+            edges = np.geomspace(low, high, N_BINS + 1)
+        elif edges[1] - edges[0] <= 1 and not np.any(true % 1):  # whole numbers get a bin each
             edges = np.arange(np.floor(edges[0]), np.ceil(edges[-1]) + 2) - 0.5
         miss_edges = _edges(np.append(misses, -misses))
         n_bins = len(edges) - 1
@@ -80,6 +85,7 @@ class NumberMistakes:
             miss_edges,
             np.bincount(_bins(misses, miss_edges), minlength=len(miss_edges) - 1),
             float(np.median(np.abs(misses))),
+            is_logarithmic,
         )
 
 

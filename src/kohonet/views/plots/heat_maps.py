@@ -52,6 +52,8 @@ def draw_predictions(ax: Axes, mistakes: NumberMistakes, target: str) -> None:
         format="{x:,.0f}",
         ticks=LogLocator(subs=(1, 3)),
     ).minorticks_off()
+    if mistakes.is_logarithmic:
+        ax.set(xscale="log", yscale="log")
     ax.plot(edges[[0, -1]], edges[[0, -1]], color=colours.ORANGE)
     ax.set(xlabel=f"True {literal(target)}", ylabel=f"Predicted {literal(target)}", aspect="equal")
     ax.set_title("Predicted against true")

@@ -59,6 +59,14 @@ def doubling_axis(values: Iterable[float], length: float) -> Axis:
     return Axis(2**low, 2**high, length, [(mark, f"{mark:,.0f}") for mark in marks], np.log2)
 
 
+def logarithmic_axis(low: float, high: float, length: float) -> Axis:
+    powers = np.arange(np.floor(np.log10(low)), np.log10(high)).astype(int)
+    factors = (1, 3) if len(powers) < 4 else (1,)
+    marks = [(f * 10.0**p, int(p)) for p in powers[:: 1 + len(powers) // 6] for f in factors]
+    ticks = [(mark, rounded(mark, power)) for mark, power in marks if low <= mark <= high]
+    return Axis(low, high, length, ticks, np.log)
+
+
 def line(x: Axis, across: Any, y: Axis, up: Any) -> str:
     """A polyline's points, without those that are unknown."""
     points = zip(x(np.array(across, float)), y(np.array(up, float)), strict=True)
