@@ -369,7 +369,11 @@ def test_only_branches_with_prototypes_vote():
     branches = model.network_.layers[0].layers[0].layers[-2].layers
     radial = [branch for branch in branches if isinstance(branch.leaves()[-1], Radial)]
     branches[:] = radial
-    votes = explain(model, X).votes.sum(axis=1)
+    found = explain(model, X)
+    votes, values = found.votes.sum(axis=1), found.answers["prediction"]
+    inside = values > values.min()  # where no limit holds the prediction
+    np.testing.assert_allclose((values - votes)[inside], values.mean(), rtol=0.1)
+    assert (values - votes)[inside].std() < 0.01 * values.std()
     branches.append(
         Grids(np.zeros((1, 1), np.int32), np.zeros((1, 1), "f"), np.float32([[[0, 1]]]))
     )

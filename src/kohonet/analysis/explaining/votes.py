@@ -90,9 +90,8 @@ class Neighbourhoods:
 
     @cached_property
     def _blends(self) -> dict[int, "_Blend"]:
-        return {
-            id(leaf): _Blend(leaf) for leaf in self.network.leaves() if isinstance(leaf, Radial)
-        }
+        radial = [leaf for leaf in self.network.leaves() if isinstance(leaf, Radial)]
+        return {id(leaf): _Blend(leaf, isinstance(self.question, HowMuch)) for leaf in radial}
 
 
 class _Blend:
@@ -101,17 +100,24 @@ class _Blend:
     Its own weights are large and cancel, so the same few would be loudest for every row. With K
     the prototypes' activations of each other plus the identity, `a W = (a / K) (K W)` exactly,
     and the blend `a / K` is concentrated on the prototypes around the row.
+
+    A number's votes are `centred` on what is said at the average prototype. The head's bias may
+    lie far from every value, and all votes would then have one sign.
     """
 
-    def __init__(self, layer: Radial) -> None:
+    def __init__(self, layer: Radial, centred: bool) -> None:
         overlaps = layer.activations(layer.prototypes)
         overlaps[np.diag_indices_from(overlaps)] += 1
         self.layer, self.opinions = layer, layer.weights @ overlaps
+        self.usual = centred * layer.forward(layer.prototypes).mean(axis=0)
         self.factor = cho_factor(overlaps.T, overwrite_a=True, check_finite=False)
 
     def votes(self, inputs: np.ndarray, slope: np.ndarray) -> np.ndarray:
         blend = cho_solve(self.factor, self.layer.activations(inputs).T, check_finite=False).T
-        return blend * (slope @ self.opinions)
+        # A blend sums to about 1. What it lacks goes to its main parts, so that the sum is exact.
+        weights = blend**2 / ((blend**2).sum(axis=1, keepdims=True) + TINY)
+        whole = blend + weights * (1 - blend.sum(axis=1, keepdims=True))
+        return blend * (slope @ self.opinions) - whole * (slope @ self.usual)[:, None]
 
 
 def _cast(
