@@ -77,6 +77,10 @@ AROUND = {
     "mean above the sum": HEADER + ROWS + summary("Mittel", "mean") + summary("Summe", "sum"),
     "mean alone": HEADER + ROWS + "\n" + summary("平均", "mean") + "\nSource: a survey\n",
     "total without a heading": HEADER + ROWS + summary("", "sum"),
+    "total without its last cell": HEADER + ROWS + summary("Total", "sum").replace(",\n", "\n"),
+    "total on top": HEADER + summary("Welt", "sum") + ROWS,
+    "subtotals": HEADER + UPPER + summary("Zwischen", "sum", TABLE[:150]) + LOWER + summary("Zwischen", "sum", TABLE[150:]) + summary("Alle", "sum"),
+    "notes of many shapes": f'{HEADER}{ROWS}\n,Source: a survey,,\n"Note: one\ntwo",,,\n',
     "five statistics": HEADER + ROWS + "".join(summary(s, s) for s in ("min", "max", "mean", "median", "std")),
 }  # fmt: skip
 
@@ -178,3 +182,20 @@ def test_copies_are_removed():
     with scratch_files():
         assert (copy := scratch_file()).exists()
     assert not copy.exists()
+
+
+def test_a_short_clean_table_loses_no_row(tmp_path):
+    rng = np.random.default_rng(0)
+    makers = [
+        lambda n: rng.normal(5, 2, n).round(1),
+        lambda n: rng.integers(0, 4, n),
+        lambda n: np.arange(1, n + 1) * 100,
+        lambda n: np.where(rng.random(n) < 0.3, np.nan, rng.integers(0, 90, n)),
+        lambda n: rng.choice(["a", "b", "mean", "New York City", "no: never"], n),
+        lambda n: ["".join(rng.choice([*"abcdef"], 5)) for _ in range(n)],
+    ]
+    for _ in range(60):
+        n_rows, chosen = rng.integers(1, 12), rng.integers(len(makers), size=rng.integers(1, 5))
+        table = pd.DataFrame({f"x{at}": makers[m](n_rows) for at, m in enumerate([*chosen, 0])})
+        table.to_csv(tmp_path / "t", index=False)
+        assert read_table(tmp_path / "t").shape == table.shape, table.to_csv(index=False)

@@ -4,6 +4,7 @@
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from kohonet import read_table
@@ -84,7 +85,10 @@ def test_cells_that_stay_text(read, cells):
     assert read(cells.split("|")).tolist() == cells.split("|")
 
 
-def test_long_whole_numbers_stay_distinct_beside_a_gap(read):
+def test_long_whole_numbers_stay_distinct_beside_a_gap(read, tmp_path):
+    stored = pa.array([2**63 + 5, None, 2**63 + 6], pa.uint64())
+    pq.write_table(pa.table({"a": stored}), tmp_path / "p")
+    assert read_table(tmp_path / "p")["a"].nunique() == 2
     assert read([2**62, "", 2**62 + 1]).nunique() == 2
 
 
@@ -183,3 +187,9 @@ def test_an_accent_has_one_spelling(read):
 def test_a_long_column_of_text_is_tidied_as_a_short_one_is(odd):
     long = pa.chunked_array([["a", None] * 6000, pa.array(["x", "a", odd, "c"])[1:]])
     assert as_text(long)[-3:].equals(as_text(long[-3:]))
+
+
+def test_na_is_missing_in_text_where_it_marks_the_numbers_gaps(tmp_path):
+    (tmp_path / "t").write_text("x,sex,market\n1,male,EU\nNA,NA,NA\nNA,female,NA\n2,NA,EU\n")
+    assert read_table(tmp_path / "t").count().tolist() == [2, 2, 4]
+    assert read_table(tmp_path / "t", missing=[]).count().tolist() == [2, 4, 4]

@@ -61,7 +61,9 @@ def find_layout(rows: Sequence[Row], options: ReadOptions) -> Layout:
     has_header = _is_header(rows[start], rows[start + 1 :], options)
     first_row = start + has_header
     if has_header:
-        first_row += count_lower_rows(list(takewhile(rows[start].__ne__, rows[first_row:])))
+        first_row += count_lower_rows(
+            rows[start], list(takewhile(rows[start].__ne__, rows[first_row:]))
+        )
         while start and heads_groups(written[start - 1][:n_used], written[start][:n_used]):
             start -= 1
     if start:

@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, takewhile
 
-from kohonet.files.guessing.cell_types import is_number, is_word
+from kohonet.files.guessing.cell_types import is_missing, is_number, is_word
+from kohonet.files.guessing.dress import value_of
 
 Row = Sequence[str]
 _MOST_ROWS = 3  # below the first
+_LAST_HEADING = re.compile('{"ImportId"')  # of a Qualtrics survey's three rows
 _BASE = r"[nuµμmcdhkMG]?(g|m|s|l|L|Pa|Hz|V|A|W|J|N|S|mol|Wh|bar)[23²³]?|ft|lbs?|min|h|hr|ha|t|yr|cc"
 _UNIT = re.compile(
     rf"[(\[].*[)\]]|(wt|vol)?\.? ?%|‰|°.?|deg ?[CF]?|pp[mbt]|[$€£]|(?i:days?|years?|ohm.?m|g?api)"
@@ -24,17 +26,19 @@ def holds_numbers(cells: Row) -> bool:
 
 def are_units(row: Row) -> bool:
     """`g` and `m` may be names, so a single letter proves nothing."""
-    filled = [cell for cell in row if is_word(cell)]
+    filled = [cell for cell in row if is_word(cell) or cell == "1"]
     units = [cell for cell in filled if _UNIT.fullmatch(cell)]
-    return 2 * len(units) > len(filled) and any(len(u) > 1 or not u.isalpha() for u in units)
+    return 2 * len(units) > len(filled) and any(len(u) > 1 or not u.isalnum() for u in units)
 
 
-def count_lower_rows(body: Sequence[Row]) -> int:
-    """How many of the first rows below a header belong to it."""
+def count_lower_rows(top: Row, body: Sequence[Row]) -> int:
+    """How many of the first rows below the header's `top` row belong to it."""
     for at, row in enumerate(body[: min(_MOST_ROWS, len(body) - 1)]):
-        if any(cell.startswith('{"ImportId"') for cell in row):  # the last of a survey's three
+        if any(map(_LAST_HEADING.match, row)):
             return at + 1
-    wordy = takewhile(lambda row: not any(map(is_number, row)), body[:_MOST_ROWS])
+    if len(body) > 2 and not all(top[1:-1]) and _are_years(body[0]) and not _are_years(body[1]):
+        return 1
+    wordy = takewhile(lambda row: are_units(row) or not any(map(is_number, row)), body[:_MOST_ROWS])
     for n_rows in range(min(len(list(wordy)), len(body) - 1), 0, -1):
         below = [row for row in body[n_rows:] if len(row) == len(body[n_rows])]
         columns = list(zip(*below, strict=True))
@@ -43,21 +47,31 @@ def count_lower_rows(body: Sequence[Row]) -> int:
     return 0
 
 
+def _are_years(row: Row) -> bool:
+    """The same few under each group's name."""
+    numbers = list(filter(is_number, row))
+    is_repeated = 1 < len(set(numbers)) <= len(numbers) / 2
+    return is_repeated and all(re.fullmatch(r"(19|20)\d\d", number) for number in numbers)
+
+
 def _is_heading(row: Row, columns: Sequence[Row]) -> bool:
     """Whether no cell could stand in its column, which a stray word in a row of data cannot do."""
     filled = "".join(row)
     if filled and set(filled) <= set("-=+:"):  # a rule, unless it is a row of missing values
         return all(len(cell) != 1 for cell in row) or set(filled) == {"-"}
+    if all(re.fullmatch(r"\d*[sdn]", cell) for cell in row) and re.search(r"\d", filled):
+        return not any(cell in below for cell, below in zip(row, columns, strict=False))  # USGS
     n_over_numbers = n_over_categories = 0
     for cell, below in zip(row, columns, strict=False):
-        if is_word(cell) and cell in below:
+        if cell != "1" and (value_of(cell) is not None or (is_word(cell) and cell in below)):
             return False
-        n_over_numbers += is_word(cell) and holds_numbers(below)
-        n_over_categories += is_word(cell) and 4 * len(set(below)) <= len(below)
+        if is_word(cell) and holds_numbers(below):
+            n_over_numbers += 1
+        elif is_word(cell) and 4 * len(set(below)) <= len(below):  # a question counts twice
+            n_over_categories += 1 + (len(cell) > max(20, 2 * max(map(len, below))))
     is_alone = sum(map(is_word, row)) == 1 and len(columns) > 2
-    return n_over_numbers > (not are_units(row) and not is_alone) or (
-        n_over_categories >= max(3, len(columns) - 1)
-    )
+    least = 1 if are_units(row) or is_alone else 2
+    return n_over_numbers >= least or n_over_categories >= max(3, len(columns) - 1)
 
 
 def heads_groups(upper: Row, lower: Row) -> bool:
@@ -72,7 +86,9 @@ def joined_names(rows: Sequence[Row], width: int) -> list[str]:
     """A name for each column, from as many of the header's rows as tell the columns apart."""
     names, *lower = ([*row, *[""] * (width - len(row))] for row in rows)
     for row in lower:
-        counted = [name for name, cell in zip(names, row, strict=False) if name or is_word(cell)]
+        counted = [
+            name for name, cell in zip(names, row, strict=False) if name or not is_missing(cell)
+        ]
         if (len(set(counted)) == len(counted) and all(counted[1:])) or row[0].startswith("{"):
             if not are_units(row):
                 names = [

@@ -29,6 +29,8 @@ def is_truth(text: pa.ChunkedArray) -> bool:
 
 def are_codes(cells: pa.ChunkedArray, numbers: pa.ChunkedArray, size: float) -> bool:
     """Whether the cells, as numbers, would lose what tells them apart. None exceeds `size`."""
+    if not (pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)):
+        return pa.types.is_integer(numbers.type) and size > _EXACT and numbers.null_count > 0
     if pa.types.is_integer(numbers.type):
         padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 1))
         if count(padded) and count(pc.match_substring_regex(cells.filter(padded), r"^0\d")):

@@ -107,8 +107,7 @@ def read_column(
         column = _plain(cells, known, file) or _typed(as_text(cells), kind is None, known, file)
     if column and not known:
         column = column._replace(ends=(ends := ends_of(column.values)))
-        is_text = pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
-        if kind is None and is_text and kinds.are_codes(cells, column.values, max(map(abs, ends))):
+        if kind is None and kinds.are_codes(cells, column.values, max(map(abs, ends))):
             column = None
     column = column or Column(as_text(cells), Notation("text"))
 

@@ -9,6 +9,7 @@ from kohonet.progress import remark
 
 Row = Sequence[str]
 _MARKED = re.compile(r"[*#†‡©¹²³]+ ?\S|\(?\d+ (rows?|records?)\b|[^\W\d][\w .()]{0,30}(: |:$|：)")
+_RULE = re.compile(r"[-=_*~`]{3,}|(?i:end|eof)")
 
 
 def count_notes(rows: Sequence[Row], typical: Sequence[Row], width: int, is_last: bool) -> int:
@@ -38,16 +39,26 @@ def count_notes(rows: Sequence[Row], typical: Sequence[Row], width: int, is_last
     n_notes, first, seen = 0, "", ""
     for n_rows, row in enumerate(reversed(rows[1:]), 1):
         cells = [cell.strip() for cell in row]
-        if not any(cells):  # a blank row sets even a single word apart
+        filled = list(filter(None, cells))
+        if not filled:  # a blank row sets even a single word apart
             n_notes, first = (n_rows, seen) if width > 1 or seen else (n_notes, first)
-        elif not is_word(cells[0]) or (value_of(cells[0]) is not None and any(cells[1:])):
+        elif len(cells) == 1 < width and _RULE.fullmatch(cells[0]):
+            n_notes = n_rows
+        elif not cells[0] and len(filled) == 1 and _MARKED.match(filled[0]) and width > 2:
+            seen = filled[0]
+        elif not is_word(cells[0]) or (value_of(cells[0]) is not None and len(filled) > 1):
             break
         elif is_note(cells):
             n_notes, first, seen = n_rows, cells[0], cells[0]
-        elif width > 1 and not any(cells[1:]) and cells[0] not in names:
+        elif width > 1 and cells[0] not in names and _is_sparse(cells, width, are_numbers):
             seen = cells[0]
         else:
             break
     if first and is_last:
         remark(f"Skipped the notes below the table, from {first[:40]!r} on.")
     return n_notes
+
+
+def _is_sparse(cells: Row, width: int, are_numbers: bool) -> bool:
+    """One word, or a setting and its value."""
+    return not any(cells[1:]) or (not any(cells[2:]) and (len(cells) < width or are_numbers))

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from kohonet.files.guessing import sentinels
-from kohonet.files.guessing.cell_types import CellError, Kind
+from kohonet.files.guessing.cell_types import CellError, Kind, count, without
 from kohonet.files.guessing.decimal_marks import FileMarks
 from kohonet.files.guessing.notation import (
     Column,
@@ -51,7 +52,7 @@ class ColumnReader:
             raise _refusal(troubles, place)
         columns = {name: found for name, found in results.items() if isinstance(found, Column)}
         columns |= self._settled(
-            {n: columns[n] for n in kinds if not isinstance(wanted[n], Notation)}
+            cells, {n: columns[n] for n in kinds if not isinstance(wanted[n], Notation)}
         )
         values = [column.values for column in columns.values()]
         return pa.table(values, names=list(kinds)).to_pandas()
@@ -60,13 +61,13 @@ class ColumnReader:
         before = self.notations.get(name)
         return before if before and kind in (None, before.kind) else kind
 
-    def _settled(self, columns: dict[str, Column]) -> dict[str, Column]:
+    def _settled(self, cells: pa.Table, columns: dict[str, Column]) -> dict[str, Column]:
         """Columns that are met for the first time, less their sentinels. Notes how they read."""
         if self.missing is None:
             numbers = {
                 n: column for n, column in columns.items() if column.notation.kind == "number"
             }
-            columns = columns | _without_sentinels(numbers)
+            columns = columns | _without_sentinels(numbers) | _without_na(cells, columns)
         for name, column in columns.items():
             notation = with_range(column.notation, *column.ends)
             if notation.kind != "text" or name not in self.notations:  # not just shown as text
@@ -92,6 +93,24 @@ def _without_sentinels(columns: Mapping[str, Column]) -> dict[str, Column]:
     counts = {n: c.values.null_count - columns[n].values.null_count for n, c in changed.items()}
     taken = " and ".join(f"{mark:.7g}" for mark in sorted(marks))
     _remark_on(counts, f"Took {taken} for missing", "far outside the rest; `missing=[]` keeps them")
+    return changed
+
+
+def _without_na(cells: pa.Table, columns: Mapping[str, Column]) -> dict[str, Column]:
+    """R writes NA for every gap, and so in text too. Among codes like EU, NA is North America."""
+    gaps = [n for n, c in columns.items() if c.notation.kind == "number" and c.values.null_count]
+    strings = [cells[name] for name in gaps if pa.types.is_string(cells[name].type)]
+    if sum(count(pc.equal(c, "NA")) for c in strings) < 2 or any(c.null_count for c in strings):
+        return {}
+    changed = {}
+    for name, column in columns.items():
+        if column.notation.kind == "text" and count(is_na := pc.equal(column.values, "NA")):
+            rest = without(column.values, is_na)
+            if not count(pc.match_substring_regex(pc.unique(rest), "^[A-Z]{2}$")):
+                notation = replace(column.notation, missing_words=("NA",))
+                changed[name] = Column(rest, notation)
+    counts = {n: c.values.null_count - columns[n].values.null_count for n, c in changed.items()}
+    _remark_on(counts, "Took NA for missing", "as among the numbers; `missing=[]` keeps it")
     return changed
 
 

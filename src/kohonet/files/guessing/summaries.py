@@ -19,6 +19,7 @@ Row = Sequence[str]
 TYPICAL_ROWS = 100  # from each end of a table, which show what its rows are like
 _MOST_SUMMARIES = 8
 _JUDGED_COLUMNS = 60
+_SURE = 1e-4  # the chance below which numbers that agree need no heading to bear them out
 _STATISTIC = re.compile(
     r"(?i)((grand )?totals?|sum|mean|average|avg|median|min(imum)?|max(imum)?|count|sd|std|stdev"
     r"|итого|всего|среднее)[:.]?"
@@ -51,7 +52,7 @@ def count_summaries(
         > sum(not is_missing(c) for c in texts[at])
     }
     candidates = [_Candidate.of(len(above) + n, texts, numeric) for n in range(len(last))]
-    if not any(candidate.is_suspect(numeric, len(above)) for candidate in candidates):
+    if not any(candidate.is_suspect(len(above)) for candidate in candidates):
         return 0
 
     totals = {at: np.zeros(2) for at in numeric}  # each column's count and sum
@@ -64,15 +65,13 @@ def count_summaries(
         own = {at: cells[n_above + len(last) - n_rows :] for at, cells in numeric.items()}
         rest = {at: totals[at] - (np.isfinite(own[at]).sum(), np.nansum(own[at])) for at in own}
         top, *below = candidates[-n_rows:][: n_rows - n_dropped]
-        if not all(row.headings for row in below):
+        if not all(row.is_apart for row in below):
             break
-        is_named = top.is_named and n_dropped == n_rows - 1 > 0  # a median, above the mean
-        is_sum = top.sums_up(rest, numeric, texts)
-        if (
-            is_named
-            or is_sum
-            or (top.is_odd and any(r.sums_up(rest, numeric, texts) for r in below))
-        ):
+        is_above_found = n_dropped == n_rows - 1 > 0  # a median, say, above the mean
+        joins_below = (top.is_named and is_above_found) or any(
+            r.sums_up(rest, _SURE) for r in below
+        )
+        if top.sums_up(rest) or (top.is_apart and joins_below):
             n_dropped = n_rows
     if n_dropped:
         headings = [row.headings[0] for row in candidates[-n_dropped:] if row.headings]
@@ -88,6 +87,8 @@ class _Candidate:
     """One of the last rows, and what sets it apart from those above."""
 
     row: int
+    texts: dict[int, list[str]]  # of the rows that are judged, by column
+    numeric: dict[int, np.ndarray]  # their values, in the columns of numbers
     headings: list[str]  # its words that no row above has
     is_odd: bool  # whether such a word, or an empty cell, stands where the others have none
     has_category: bool
@@ -108,17 +109,21 @@ class _Candidate:
             elif is_word(cell) and not re.search(r"\d", cell):
                 headings.append(cell)
                 is_odd |= at in numeric or 0 < 2 * len(set(above)) <= len(above)
-        return cls(row, headings, is_odd, has_category)
+        return cls(row, texts, numeric, headings, is_odd, has_category)
 
     @property
     def is_named(self) -> bool:
-        return any(map(_STATISTIC.fullmatch, self.headings))
+        return any(map(_STATISTIC.fullmatch, self.headings[:1]))
 
-    def is_suspect(self, numeric: dict[int, np.ndarray], n_typical: int) -> bool:
+    @property
+    def is_apart(self) -> bool:
+        return bool(self.headings) and (self.is_odd or self.is_named) and not self.has_category
+
+    def is_suspect(self, n_typical: int) -> bool:
         """Whether it is worth a pass over the whole table."""
         if self.is_named or n_typical < TYPICAL_ROWS:
             return True
-        pairs = [(cells[self.row], cells[:n_typical]) for cells in numeric.values()]
+        pairs = [(cells[self.row], cells[:n_typical]) for cells in self.numeric.values()]
         pairs = [(own, above[np.isfinite(above)]) for own, above in pairs if np.isfinite(own)]
         is_large = [abs(own) > 3 * np.abs(above).max(initial=0) for own, above in pairs]
         is_central = [len(a) > 0 and abs(own - a.mean()) <= a.std() for own, a in pairs]
@@ -126,21 +131,16 @@ class _Candidate:
         n_like = np.logical_or(is_large, np.logical_and(is_central, is_headed)).sum()
         return bool(pairs) and n_like >= (0.5 if any(is_large) else 0.9) * len(pairs)
 
-    def sums_up(
-        self,
-        totals: dict[int, np.ndarray],
-        numeric: dict[int, np.ndarray],
-        texts: dict[int, list[str]],
-    ) -> bool:
+    def sums_up(self, totals: dict[int, np.ndarray], most_chance: float = math.inf) -> bool:
         """Whether its numbers are the sums or the means of the rest, and hardly by chance."""
         may_be_mean = self.is_odd or self.is_named or (self.headings and not self.has_category)
         chances = []
         for at, (n_rows, total) in totals.items():
-            own, above = numeric[at][self.row], numeric[at][: self.row]
+            own, above = self.numeric[at][self.row], self.numeric[at][: self.row]
             above = above[np.isfinite(above)]
-            if not np.isfinite(own) or n_rows < 2 or not len(above):
+            if not np.isfinite(own) or n_rows < (2 if self.is_named else 5) or not len(above):
                 continue
-            decimals = re.search(r"[.,](\d+)", texts[at][self.row])
+            decimals = re.search(r"[.,](\d+)", self.texts[at][self.row])
             rounding = 0.5 * 10.0 ** -len(decimals[1] if decimals else "")
             slack = max(rounding, abs(own) * (0.01 if self.is_named else 1e-9))
             drift = min(rounding, 0.05) * math.sqrt(n_rows) * bool((above % 1).any())
@@ -151,13 +151,14 @@ class _Candidate:
             elif may_be_mean and abs(own - total / n_rows) <= slack:
                 chances.append(slack / spread)
             else:  # a total may be stale, or that of rows which were filtered away
-                chances.append(1 if self.is_named and own > 5 * np.abs(above).max() else None)
+                chances.append(0.1 if self.is_named and own > 5 * np.abs(above).max() else None)
         matches = [min(1, chance) for chance in chances if chance is not None]
-        if self.is_named:
-            return 2 * len(matches) >= len(chances) and bool(matches or self.is_odd)
-        if self.is_odd:
-            return 2 * len(matches) >= len(chances) and math.prod(matches) < 0.01
-        return len(matches) >= 0.75 * len(chances) and math.prod(matches) < 1e-4
+        if self.is_named and not self.has_category:
+            share, chance = 1 / 2, 0.3 if chances else math.inf
+        else:
+            share, chance = (2 / 3, 0.01) if self.is_odd or self.is_named else (3 / 4, _SURE)
+        is_unlikely = math.prod(matches) < min(chance, most_chance)
+        return is_unlikely and len(matches) >= share * len(chances)
 
 
 def _values(cells: pa.ChunkedArray, decimal: str) -> np.ndarray:

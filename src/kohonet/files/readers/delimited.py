@@ -69,20 +69,18 @@ class Delimited(OpenedTable):
             for span in map(Span, starts, stops)
         ]
 
-        # pyarrow takes the same number of single separators on every line.
-        body = [record for record in body if record.start < self.spans[0].stop]
-        spaced_quote = f'{self.records.separator} "'
-        self.is_regular = (
-            all(len(record.cells) == width for record in body)
-            and not self.records.has_runs
-            and not any(spaced_quote in line for line in file.head)
-        )
+        self.is_regular = self._is_regular(body)
+        if len(self.spans) == 1 and width > 1:
+            self.spans = spans.around_subtotals(
+                self.records, self.spans[0], body, self.decimal or "."
+            )
         if len(self.spans) <= _MOST_TOTALLED:
             settings = body, width, self._blocks_of, self.decimal or "."
             self.spans = [spans.without_summaries(self.records, s, *settings) for s in self.spans]
         self.spans = [span for span in self.spans if span.start < span.stop]
         if not self.spans:
             raise ValueError("The table has a header but no rows.")
+        self.is_regular = self._is_regular(body)
         self.path, self.parts = (path, self.spans) if self.is_regular else self._rewritten()
         n_bytes = sum(stop - start for start, stop in self.parts)
         self.is_large, self.n_blocks = n_bytes > LARGE_BYTES, n_bytes // BLOCK_BYTES + 1
@@ -116,6 +114,14 @@ class Delimited(OpenedTable):
 
     def place(self, row: int) -> str:
         return self.records.place(next(islice(self._rows(self.spans), row, None)).start)
+
+    def _is_regular(self, head: list[Record]) -> bool:
+        """pyarrow takes the same number of single separators on every line."""
+        spaced_quote = f'{self.records.separator} "'
+        if self.records.has_runs or any(spaced_quote in line for line in self.records.file.head):
+            return False
+        ragged = (record.start for record in head if len(record.cells) != len(self.columns))
+        return not any(start <= at < stop for at in ragged for start, stop in self.spans)
 
     def _cut(self, span: Span) -> list[Span]:
         """Into blocks of whole rows."""

@@ -9,6 +9,7 @@ import pyarrow as pa
 from kohonet.files.guessing.cell_types import is_word
 from kohonet.files.guessing.header import HEAD_ROWS, find_layout
 from kohonet.files.guessing.notes import count_notes
+from kohonet.files.guessing.subtotals import find_subtotals
 from kohonet.files.guessing.summaries import TYPICAL_ROWS, count_summaries
 from kohonet.files.opened import Loaded, remark_on_gaps, remark_on_stacking, table_of_text
 from kohonet.files.options import ReadOptions
@@ -38,6 +39,9 @@ def laid_out(grid: Mapping[int, Sequence[object]], options: ReadOptions) -> Load
         last = [rows[number] for number in part[-TYPICAL_ROWS:]]
         del part[len(part) - count_notes(last, typical, width, stop == end) :]
         full = [number for number in part if number in has_cells]
+        data = [rows[number] for number in full]
+        sums = {full[at] for at in find_subtotals(data[:HEAD_ROWS], data.copy, point)}
+        part, full = ([n for n in numbers if n not in sums] for numbers in (part, full))
         last = [rows[number] for number in full[-TYPICAL_ROWS:]]
         above = [rows[number] for number in full[:-TYPICAL_ROWS][:TYPICAL_ROWS]]
         del full[len(full) - count_summaries(last, above, partial(blocks, full), point) :]

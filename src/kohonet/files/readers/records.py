@@ -53,21 +53,24 @@ class Records:
             ) from None
 
     def last(self, start: int, stop: int, n_rows: int, line_length: int) -> list[Record]:
-        """About the last `n_rows` rows between two bytes, as far back as each takes one line."""
+        """About the last `n_rows` rows between two bytes, found from the end."""
         begin = max(start, stop - 2 * n_rows * line_length - 4096)
         with self.file.path.open("rb") as file:
             file.seek(begin)
             lines = file.read(stop - begin).splitlines(keepends=True)[begin > start :]
         records: list[Record] = []
-        for line in reversed(lines[-n_rows:]):
-            if line.count(b'"') % 2:
-                break
+        line = b""
+        for earlier in reversed(lines[-n_rows:]):
+            if (line := earlier + line).count(b'"') % 2:  # the end of a cell of several lines
+                continue
             try:
-                cells = next(self._parse([self._evened(line.decode(errors="replace"))]), [])
+                cells = next(
+                    self._parse([self._evened(line.decode(errors="replace"))], strict=True), []
+                )
             except csv.Error:
                 break
             records.append(Record(stop - len(line), stop, self._kept(cells)))
-            stop -= len(line)
+            stop, line = stop - len(line), b""
         return records[::-1]
 
     def place(self, byte: int) -> str:

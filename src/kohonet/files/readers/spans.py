@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -10,12 +10,17 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from kohonet.files.guessing.notes import count_notes
+from kohonet.files.guessing.subtotals import find_subtotals
 from kohonet.files.guessing.summaries import TYPICAL_ROWS, count_summaries
+from kohonet.files.opened import table_of_text
 from kohonet.files.readers.records import Record, Records
+from kohonet.tables.names import numbered
 
 _CHUNK = 1 << 18
-_FILLER = b' \t\r\n,;|"\x1a'  # of rows without a cell; DOS ended its files with the last
-_REST_OF_ROW = re.compile(rb'(\s*"(?!"))?[^\r\n\x1a]*(\r\n?|\n)?')  # a cell may end with a new line
+_FILLER = b' \t\r\n,;|"\x1a\0'  # of rows without a cell; DOS ended its files with the last
+_REST_OF_ROW = re.compile(
+    rb'(\s*"(?!"))?[^\r\n\x1a\0]*(\r\n?|\n)?'
+)  # a cell may end with a new line
 
 
 class Span(NamedTuple):
@@ -62,6 +67,19 @@ def without_notes(
     return Span(span.start, last[-n_notes].start) if n_notes else span
 
 
+def around_subtotals(
+    records: Records, span: Span, head: Sequence[Record], decimal: str
+) -> list[Span]:
+    def rows() -> Iterator[Record]:
+        return (record for record in records.between(*span) if not record.is_blank)
+
+    cells = [record.cells for record in head]
+    if not (found := find_subtotals(cells, lambda: (record.cells for record in rows()), decimal)):
+        return [span]
+    cuts = [cut for at, row in enumerate(rows()) if at in found for cut in (row.start, row.stop)]
+    return list(map(Span, [span.start, *cuts[1::2]], [*cuts[::2], span.stop]))
+
+
 def without_summaries(
     records: Records,
     span: Span,
@@ -71,11 +89,20 @@ def without_summaries(
     decimal: str,
 ) -> Span:
     last = [r for r in records.last(*span, TYPICAL_ROWS, _longest(typical)) if not r.is_blank]
-    if not last or any(len(record.cells) < width for record in last):
+    if not last:
         return span
     above = [r for r in typical[:TYPICAL_ROWS] if r.start < last[0].start and len(r.cells) >= width]
-    rows, more = ([record.cells[:width] for record in part] for part in (last, above))
-    if not (n_rows := count_summaries(rows, more, lambda: read(span), decimal)):
+    rows, more = (
+        [(record.cells + [""] * width)[:width] for record in part] for part in (last, above)
+    )
+    whole = next((r.stop for r in reversed(last) if len(r.cells) >= width), span.start)
+    short = [row for row, record in zip(rows, last, strict=True) if record.start >= whole]
+
+    def blocks() -> Iterator[pa.Table]:  # a total may lack its last, empty cells
+        yield from read(Span(span.start, whole)) if whole > span.start else ()
+        yield table_of_text(short, numbered(width))
+
+    if not (n_rows := count_summaries(rows, more, blocks, decimal)):
         return span
     return _without_filler(records.file.path, Span(span.start, last[-n_rows].start), _FILLER)
 
