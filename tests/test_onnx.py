@@ -147,6 +147,7 @@ def test_transforms_and_missing_marks_are_in_the_graph(export):
     np.testing.assert_allclose(run(export(som), X)[1], som.transform(X), atol=1e-4)
 
 
+@pytest.mark.filterwarnings("ignore:Rows with no value")
 @pytest.mark.parametrize("weights", [None, {"count": 4, "wet": 0}])
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
 def test_a_map_gives_its_winner_and_distances(metric, weights, export):

@@ -120,6 +120,11 @@ class Encoder:
         codes = table.columns[column]
         return int(np.count_nonzero(codes == UNLISTED)), int(np.count_nonzero(codes >= UNLISTED))
 
+    def telling(self, stretch: np.ndarray | None) -> np.ndarray:
+        """The features that have a say in a distance, where a layer stretches them so."""
+        gains = self.gain[self.sources]
+        return np.flatnonzero(gains if stretch is None else gains * stretch)
+
     def fill(self) -> Fill:
         """The layer that readies features for a network that cannot skip an empty cell."""
         return Fill(self.means, self.starts[self.gaps])

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from kohonet.estimators.map_cells import NO_CELL
 from kohonet.estimators.predictor import Predictor
 from kohonet.estimators.som import SelfOrganizingMap
 from kohonet.formats.onnx.graph import Tensor
@@ -32,7 +33,11 @@ def outputs_of(model: Any, features: Tensor, levels: np.ndarray) -> dict[str, Ou
     if not isinstance(model, Predictor):
         cells = np.arange(model.layer_.n_neurons)
         if isinstance(model, SelfOrganizingMap):
-            return _choice(cells, scores.op("Neg"), distances=scores)
+            outputs = _choice(cells, scores.op("Neg"), distances=scores)
+            empty = features.take(model.encoder_.telling(model.layer_.stretch)).op("IsNaN")
+            no_value = empty.to(np.float32).op("ReduceMin", axes=[1], keepdims=0).to(bool)
+            label = no_value.op("Where", np.int64(NO_CELL), outputs["label"].value)
+            return outputs | {"label": Output(label, np.int64)}
         return _choice(cells, scores, probabilities=scores)
     if isinstance(model.output_, Values):
         each = _numbers(model.output_, features, scores, levels)
