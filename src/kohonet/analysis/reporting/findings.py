@@ -165,8 +165,8 @@ def _add_mistakes(found: ModelFindings, target: Classes | Measure) -> None:
     true, given, misses = _outcomes(found.rows, found.held, target)
     content, tested = found.map, ~np.isnan(misses)
     if isinstance(target, Classes):
-        codes = (np.nan_to_num(each, nan=-1).astype(int) for each in (true, given))
-        found.mistakes = ClassMistakes.of(*codes, misses == 1, content)
+        true, given = np.nan_to_num([true, given], nan=-1).astype(int)
+        found.mistakes = ClassMistakes.of(true, given, misses == 1, content)
         errors = Measure("Answers", "wrong", misses)
     else:
         found.mistakes = NumberMistakes.of(true[tested], given[tested])

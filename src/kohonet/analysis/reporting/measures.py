@@ -76,7 +76,9 @@ def rounding_power(values: np.ndarray) -> int:
     if not len(known):
         return 0
     low, high = np.quantile(known, [0.1, 0.9])
-    step = max((high - low) / 20, np.ptp(known) / 5000, np.abs(known).max() / 1e12)
+    step = max(
+        (high - low) / 20 or known.std() / 5, np.ptp(known) / 5000, np.abs(known).max() / 1e12
+    )
     return int(np.floor(np.log10(step))) if step > 1e-300 else 0
 
 

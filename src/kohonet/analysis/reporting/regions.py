@@ -90,7 +90,7 @@ def matches(counts: np.ndarray) -> list[Match]:
     sizes = counts.sum(axis=1)
     homes = np.where(counts.max(axis=1) >= HOME * sizes, commonest(counts), -1)
     found = []
-    for home in np.unique(homes[homes >= 0]):
+    for home in np.unique(homes[homes >= 0]).tolist():
         own = np.flatnonzero(homes == home)
         found.append(Match(own.tolist(), [home], counts[own, home].sum() / sizes[own].sum(), True))
     for code in np.flatnonzero((homes < 0) & (sizes > 0)):

@@ -30,7 +30,7 @@ def add_legend(
     """Beside the plot, with a line or a colour for each name."""
     handles = [Patch(color=key) if isinstance(key, str) else key for key in keys]
     # The names go in afterwards, since Matplotlib drops one that begins with an underscore.
-    beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+    beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
     legend = ax.legend(handles, [""] * len(handles), **beside | style)
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set_text(literal(name, 24))

@@ -40,10 +40,9 @@ def plot_findings(found: Findings) -> Figure:
     main = figure.add_subplot(upper[0])
     _draw_map(main, found)
     large(figure.add_subplot(upper[1]))
-    for place, picture in zip(
-        rows[1].subgridspec(1, SMALL_PICTURES, wspace=0.06), small, strict=False
-    ):
-        picture(figure.add_subplot(place))
+    lower = rows[1].subgridspec(1, SMALL_PICTURES, wspace=0.06)
+    for place, picture in enumerate(small[:SMALL_PICTURES]):
+        picture(figure.add_subplot(lower[place]))
     if found.map.names is not None:
         cells.draw_row_names(main, found.map.grid, found.map.names)
     return figure

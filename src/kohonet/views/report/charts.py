@@ -46,7 +46,8 @@ def axis(
         slack = 1e-6 * 10.0**power
         inside = steps[(steps >= low - slack) & (steps <= high + slack)] if exact else steps
         ticks = [(step, _tick(step, power, unit)) for step in (inside if len(inside) else steps)]
-        found = Axis(*((low, high) if exact and low < high else steps[[0, -1]]), length, ticks)
+        start, end = (low, high) if exact and low < high else steps[[0, -1]]
+        found = Axis(start, end, length, ticks)
         if length < 0 or found.room * len(ticks) < length:
             break
     return found

@@ -45,7 +45,7 @@ class MapShapes:
 
     def captions(
         self, labels: np.ndarray, names: list[str], each_cell: bool = False
-    ) -> list[tuple[int, int, str]]:
+    ) -> list[tuple]:
         found = layout.captions(self.grid, labels, names, each_cell)
         return [(*self._whole(np.array(place)), text) for *place, text in found]
 
