@@ -94,7 +94,7 @@ def compare(
     if plot:
         save_picture(views.plot_comparison(found), plot)
     if report:
-        context = report_context(table, data) | {"groups": table.groups}
+        context = report_context(table, data)
         views.comparison_report(found, table.X, table.y, **context).save(report)
         print(f"Report: {report}")
 

@@ -140,9 +140,7 @@ def fit(
         from kohonet import views
 
         write = views.regressor_report if table.is_number else views.classifier_report
-        page = write(
-            model, table.X, table.y, predicted=held.predicted, **report_context(table, data)
-        )
+        page = write(model, table.X, table.y, predicted=held, **report_context(table, data))
         save_report(page, report, plot)
         for name, path in (("Report", report), ("Plot", plot)):
             if path:

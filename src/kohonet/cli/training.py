@@ -96,6 +96,9 @@ def report_context(table: TrainingTable, data: list[Path]) -> dict[str, Any]:
     return {
         "title": first if len(data) == 1 else f"{first} and {len(data) - 1:,} more",
         "sample_weight": table.weights,
+        "groups": table.groups,
+        "order": table.order,
+        "row_names": table.row_names,
         "n_rows": table.n_rows,
         "row_numbers": table.row_numbers,
         "reveal": None if table.revealed.empty else table.revealed,

@@ -72,8 +72,3 @@ def _enough(folds: list[Fold], study: CrossValidation, ties: Ties) -> list[Fold]
         if ENOUGH_OF_A_CLASS <= sizes[rarest] < sizes.mean() / 2:
             is_short |= tested[:, rarest] < ENOUGH_OF_A_CLASS
     return folds[: is_short.sum() + 1]
-
-
-def error_rates(y: pd.Series, predicted: pd.Series, weights: Any = None) -> tuple[float, float]:
-    found = HeldOut.of(y, predicted, weights)
-    return found.error, found.baseline
