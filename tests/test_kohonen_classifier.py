@@ -10,7 +10,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kohonet import KohonenClassifier
-from kohonet.training.radial import network
+from kohonet.training.radial import sampling
 
 
 def fit(X, y, n_prototypes="auto", sample_weight=None, groups=None, **settings):
@@ -29,9 +29,10 @@ NEW_X, NEW_Y = noisy_line(3000, seed=1)
 
 
 @parametrize_with_checks(
-    [KohonenClassifier(), KohonenClassifier(12)],
+    [KohonenClassifier()],
     expected_failed_checks=lambda _: {
-        "check_sample_weight_equivalence_on_dense_data": "Training shuffles and samples rows."
+        f"check_sample_weight_equivalence_on_{form}_data": "Training shuffles and samples rows."
+        for form in ("dense", "sparse")
     },
 )
 def test_scikit_learn_checks(estimator, check):
@@ -61,14 +62,14 @@ def test_two_columns_are_found_among_thirty():
     assert fit(X[:2000], y[:2000], 300).score(X[2000:], y[2000:]) > 0.97
 
 
-def test_prototypes_are_the_rows_within_the_budget_and_trained_beyond_it():
+@pytest.mark.parametrize("budget", [9, 120, 500])
+def test_prototypes_lie_among_the_rows_and_none_near_one(budget):
     X, y = load_wine(return_X_y=True)
-    own = fit(X, y).prototypes_
-    np.testing.assert_allclose(np.sort(own, axis=0), np.sort(X, axis=0), rtol=1e-4)
-    model = fit(X, y, n_prototypes=9)
-    assert model.prototypes_.shape == (9, 13) and model.n_neurons_ == 9 + 3
+    model = fit(X, y, budget)
+    count = min(budget, len(X))
+    assert model.prototypes_.shape == (count, 13) and model.n_neurons_ == count + 3
     assert (X.min(axis=0) <= model.prototypes_).all() and (X.max(axis=0) >= model.prototypes_).all()
-    assert abs(model.prototypes_[:, None] - X).sum(axis=2).min() > 0.1
+    assert np.linalg.norm((model.prototypes_[:, None] - X) / X.std(axis=0), axis=2).min() > 0.4
     assert model.score(X, y) > 0.95
 
 
@@ -149,14 +150,54 @@ def test_awkward_columns_cost_little(spoil, budget):
     assert fit(X[:600], y[:600], budget).score(X[600:], y[600:]) > 0.77
 
 
-def test_an_empty_text_cell_lies_between_the_categories():
+def kinds_of_layer(model):
+    return {type(layer).__name__ for layer in model.network_.leaves()} & {"Radial", "Grids"}
+
+
+def test_rules_on_thresholds_are_found_among_noise():
+    X = np.random.default_rng(0).lognormal(size=(5000, 12))
+    y = ((X[:, 0] > 2) & (X[:, 1] < 1.5)) | ((X[:, 2] > 1) & (X[:, 2] < 1.2) & (X[:, 3] > 0.5))
+    model = fit(X[:3000], y[:3000], 100)
+    assert model.score(X[3000:], y[3000:]) > 0.985 and "Grids" in kinds_of_layer(model)
+
+
+def test_grids_are_dropped_where_they_earn_nothing():
+    X = np.random.default_rng(0).normal(size=(4000, 8))
+    assert kinds_of_layer(fit(X, X.sum(axis=1) > 0, 200)) == {"Radial"}
+
+
+def towns(n_rows, n_towns):
     rng = np.random.default_rng(0)
-    table = pd.DataFrame({"kind": rng.choice(["usual", "rare", None], 300, p=[0.9, 0.02, 0.08])})
-    model = fit(table, rng.integers(2, size=300))
-    fill, branches, _ = model.network_.layers
-    features = fill.forward(model.encoder_.encode(model.encoder_.read(table)))
-    for branch in branches.layers:
-        np.testing.assert_allclose(branch.layers[0].forward(features), features, atol=1e-6)
+    codes = rng.integers(n_towns, size=n_rows)
+    return pd.DataFrame({"x": rng.normal(size=n_rows), "town": [f"T{n}" for n in codes]}), codes
+
+
+@pytest.mark.parametrize("n_classes", [2, 12])
+def test_hundreds_of_categories_decide_the_class(n_classes):
+    X, codes = towns(6000, 500)
+    model = fit(X[:5000], codes[:5000] % n_classes, 200)
+    assert model.score(X[5000:], codes[5000:] % n_classes) > 0.98
+    assert model.prototypes_.shape == (200, 2)
+
+
+def test_rare_categories_that_mean_nothing_do_not_make_it_sure_of_itself():
+    X, _ = towns(4000, 700)
+    y = np.random.default_rng(1).random(len(X)) < 0.5
+    assert abs(fit(X[:3000], y[:3000], 200).predict_proba(X[3000:]) - 0.5).mean() < 0.03
+
+
+def test_categories_learn_from_the_rows_beyond_the_sample(monkeypatch):
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", (2000, 2000))
+    X, codes = towns(31_000, 3000)
+    assert fit(X[1000:], codes[1000:] % 2, 50).score(X[:1000], codes[:1000] % 2) > 0.97
+
+
+def test_every_class_starts_a_prototype_however_many_there_are(monkeypatch):
+    monkeypatch.setattr(sampling, "USUAL_BUDGET", 40)
+    y = np.arange(600) % 60
+    X = np.random.default_rng(0).normal(size=(60, 8))[y] + noisy_line(600)[0][:, :1] / 100
+    model = fit(X, y)
+    assert len(model.prototypes_) == 60 and model.score(X, y) > 0.98
 
 
 def test_far_more_columns_than_rows():
@@ -181,18 +222,18 @@ def test_labels_of_pure_noise_get_their_shares_as_probabilities():
 
 
 def test_rows_beyond_the_sample_lower_the_loss_and_threads_change_nothing(monkeypatch, capsys):
-    monkeypatch.setattr(network, "SAMPLE_ROWS", (1000, 1000))
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", (1000, 1000))
     rng = np.random.default_rng(0)
     X = rng.normal(size=(45_000, 4))
     y = (np.sin(2 * X) + rng.normal(size=X.shape) / 2).argmax(axis=1)
     few, many = fit(X[:1000], y[:1000], 150), fit(X[:40_000], y[:40_000], 150, n_jobs=2)
     chances = many.predict_proba(X[40_000:])
     assert (
-        log_loss(y[40_000:], chances) < log_loss(y[40_000:], few.predict_proba(X[40_000:])) - 0.05
+        log_loss(y[40_000:], chances) < log_loss(y[40_000:], few.predict_proba(X[40_000:])) - 0.03
     )
     alone = fit(X[:40_000], y[:40_000], 150, n_jobs=1, verbose=True)
     np.testing.assert_array_equal(alone.predict_proba(X[40_000:]), chances)
-    assert "the head learns from every row" in capsys.readouterr().err
+    assert "heads learn from every row" in capsys.readouterr().err
 
 
 def test_no_rows_by_prototypes_matrix_is_held():

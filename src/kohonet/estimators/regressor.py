@@ -13,6 +13,7 @@ from kohonet.layers.outputs import Quantity, Values, interval_levels
 from kohonet.rows.rows import Batch
 from kohonet.rows.targets import Numbers
 from kohonet.rows.threads import using_threads
+from kohonet.rows.wild_values import tamed
 from kohonet.training.novelty import fit_novelty
 from kohonet.training.radial.intervals import fit_quantity
 from kohonet.training.radial.network import fit_network
@@ -104,7 +105,7 @@ class KohonenRegressor(RegressorMixin, Prototypes, Predictor):
                 raise ValueError("A regressor requires y to be passed, but the target y is None.")
             rows = self._survey(rng, X, y, sample_weight, groups, numeric=True)
             columns = range(len(rows.summary.value_rows))
-            each = [rows.with_target(Numbers.of(rows.summary, column)) for column in columns]
+            each = [rows.with_target(tamed(rows, Numbers.of(rows.summary, n))) for n in columns]
             networks: list[Layer] = []
             quantities, prototypes = [], []
             for own in each:
@@ -183,7 +184,7 @@ class KohonenRegressor(RegressorMixin, Prototypes, Predictor):
 
         Parameters
         ----------
-        X, y, sample_weight
+        X, y, sample_weight : arrays, frames or columns' names
             As in `fit`.
 
         Returns

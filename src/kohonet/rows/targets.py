@@ -77,7 +77,9 @@ class Classes(Target):
     def matrix(self, strata: np.ndarray, values: np.ndarray | None) -> np.ndarray:
         return (strata[:, None] == np.arange(len(self.labels))).astype(np.float32)
 
-    losses = staticmethod(cross_entropy)
+    @staticmethod
+    def losses(scores: np.ndarray, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return cross_entropy(scores, matrix)
 
 
 @dataclass
@@ -87,6 +89,7 @@ class Numbers(Target):
     column: int = 0
     offset: float = 0.0
     scale: float = 1.0
+    fences: tuple[float, float] = (-np.inf, np.inf)  # a value beyond one counts as on it
 
     is_number: ClassVar[bool] = True
 
@@ -109,7 +112,7 @@ class Numbers(Target):
 
     def values(self, part: Part, rows: slice | np.ndarray) -> np.ndarray:
         assert part.values is not None
-        scaled = (part.values[rows, self.column] - self.offset) / self.scale
+        scaled = (part.values[rows, self.column].clip(*self.fences) - self.offset) / self.scale
         return np.where(part.weights[rows] > 0, scaled, 0).astype(np.float32)
 
     def matrix(self, strata: np.ndarray, values: np.ndarray | None) -> np.ndarray:

@@ -27,7 +27,7 @@ class Stage(NamedTuple):
     n_cuts: int
     rate: float
     most_rounds: int
-    damping: float = 3.0  # the curvature at which a cell takes half of its own step
+    damping: float = 1.5  # the curvature at which a cell takes half of its own step
 
 
 @dataclass
@@ -63,7 +63,9 @@ class Booster:
         cuts, bins = zip(*in_parallel(partial(_binned, most), self.features.T), strict=True)
         self.n_bins = np.array([len(own) + 1 for own in cuts])
         self.cuts = np.array([np.pad(own, (0, MOST_BINS - len(own))) for own in cuts], np.float32)
-        self.start = _best_constant(np.average(targets, 0, examples.weights), loss)
+        self.start = _best_constant(
+            np.average(targets, 0, examples.weights * ~examples.calibrates), loss
+        )
         self.held_out = np.tile(self.start, (len(examples), 1))
         self.sequences = [
             self._sequence(examples, np.array(bins), targets, held, rng.spawn(1)[0])

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import minimize
 
 from kohonet.layers.dense import Dense
@@ -12,6 +13,7 @@ from kohonet.training.radial.examples import Examples
 FEW_SCORES, MANY_SCORES = 50_000, 1_000_000  # enough for one parameter, and for a matrix
 USUAL_SHARPNESS = 4.0
 LEAST_SHARPNESS = 0.7  # on a tiny table a held-out row can seem to argue against its own class
+GROUP_WORTH = 10  # rows, at most: a group's rows err together, so they are not that much evidence
 MOST_MIXED_CLASSES = 100  # beyond this, a class's score does not inform the others
 MIXING_SPREAD = 0.15  # the prior deviation of a mixing weight, in sharpnesses; a bias has 1
 
@@ -29,15 +31,17 @@ class Evidence(NamedTuple):
         first = slice(min(len(scores), max(2000, most_scores // scores.shape[1])))
         scores = np.ascontiguousarray(scores[first].T, np.float32)
         targets, (n_classes, n_rows) = examples.targets[first].T.copy(), scores.shape
+        groups = examples.groups[first]
+        weights = examples.weights[first] * min(1, GROUP_WORTH * len(pd.unique(groups)) / n_rows)
         if examples.are_numbers:
-            return cls(scores, targets, examples.weights[first])
+            return cls(scores, targets, weights)
         # A class's only group is bound to be missed when held out, which says nothing of the rest.
-        labels, groups = targets.argmax(axis=0), examples.groups[first]
+        labels = targets.argmax(axis=0)
         one_group = np.zeros(n_classes, groups.dtype)
         one_group[labels] = groups
         has_company = np.bincount(labels, groups != one_group[labels])[labels] > 0
         softened = (targets * n_rows + 1 / n_classes) / (n_rows + 1)
-        return cls(scores, softened, examples.weights[first] * has_company)
+        return cls(scores, softened, weights * has_company)
 
 
 def fit_sharpness(scores: np.ndarray, examples: Examples) -> tuple[float, float]:

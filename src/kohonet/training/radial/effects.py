@@ -23,11 +23,12 @@ LEAST_SHRINKAGE, MOST_SHRINKAGE = 0.5, 200  # in rows of no effect, added to eac
 
 
 def fit_effects(
-    rows: Rows, fill: Fill, examples: Examples, every_row: bool, rng: np.random.Generator
+    rows: Rows, fill: Fill, examples: Examples, is_whole: bool, rng: np.random.Generator
 ) -> tuple[CategoryEffects, Examples]:
     """The layer, and the examples as it would give them had it not seen them.
 
-    With `every_row`, a pass over the table adds the rows that the examples leave out.
+    Unless they are the whole table, a pass adds the other rows; but not where rows come in groups,
+    whose other rows would vouch for an example.
     """
     encoder, axes = rows.encoder, _axes(examples.targets.shape[1], rng)
     spread = [n for n, known in enumerate(encoder.spread_categories) if len(known or ()) > 2]
@@ -39,7 +40,7 @@ def fit_effects(
     folds = [examples.folds == fold for fold in np.unique(examples.folds)]
     by_fold = [_sums(lines[own], aims[own], bounds[-1]) for own in folds]
     whole = np.sum(by_fold, axis=0)
-    if every_row and encoder.coded:
+    if encoder.coded and not is_whole and examples.groups.max() > len(examples) / 2:
         statistic = partial(
             _block_sums, fill, rows.target, examples.prior, axes, locate, bounds[-1]
         )

@@ -1,8 +1,8 @@
-"""Improve heads that were fitted on a sample, until they are the ridge solution for every row.
+"""Improve heads that were fitted on a sample, toward the ridge solution for every row.
 
-The sample's Gram matrix preconditions conjugate gradients. A pass costs prototypes x classes a
-row, where the whole Gram matrix would cost prototypes squared; and every step has its exact
-length, so that none can make a head worse, however unlike the rest the sample is.
+It is one Newton step: the gradient is that of every row, and the curvature that of the sample. The
+pass costs prototypes x outputs a row, where the whole Gram matrix would cost prototypes squared,
+and it leaves about prototypes / sampled rows of what there was to gain.
 """
 
 from functools import partial
@@ -13,78 +13,50 @@ from kohonet.layers.base import Layer
 from kohonet.layers.scaling import BrokenLines
 from kohonet.rows.rows import Batch, Rows
 from kohonet.rows.targets import Target
+from kohonet.rows.threads import in_parallel
 from kohonet.training.radial.branches import Branch
+from kohonet.training.radial.examples import Examples
 from kohonet.training.radial.ridge import Fitted, Head, cholesky, solve_factored
-
-N_STEPS = 2  # each cuts what is left to gain by about prototypes / sampled rows
 
 
 def learn_from_every_row(
-    rows: Rows, front: Layer, branches: list[Branch], fits: list[Fitted]
+    rows: Rows, front: Layer, branches: list[Branch], fits: list[Fitted], others: Examples
 ) -> list[Fitted]:
-    """The branches' heads share the passes."""
-    warps = [branch.warp for branch in branches]
-    heads, _, problems = zip(*fits, strict=True)
-    n_labelled, mean_weight = rows.target.counts.sum(), rows.target.mean_weight
-    centres = np.array([problem.centre for problem in problems], float)[:, :, None]
-    penalties = np.array([problem.penalty for problem in problems])
-    growth = float(n_labelled / len(branches[0].examples))
-    factors = [cholesky(p.gram * growth + p.penalty) for p in problems]
-
-    def as_heads(solutions: np.ndarray) -> list[Head]:
-        parts = zip(heads, problems, solutions, strict=True)
-        return [Head.of(head.layer, problem.centre, values) for head, problem, values in parts]
-
-    def gradient(solutions: np.ndarray, labelled: bool) -> np.ndarray:
-        """Of half the penalised squared error; with targets of zero, the Hessian's product."""
-        statistic = partial(
-            _block_gradients, front, warps, as_heads(solutions), rows.target, labelled
-        )
-        sums = rows.sum(statistic, heads[0].layer.n_weights / 8)
-        sums = sums / mean_weight
-        sums[:, :-1] -= centres * sums[:, -1:]
-        return sums + penalties @ solutions.astype(np.float32)
-
-    solutions = np.array([problem.solution for problem in problems], float)
-    residuals = -gradient(solutions, labelled=True)
-    directions, previous = np.zeros_like(solutions), np.array(np.inf)
-    for _ in range(N_STEPS):
-        steepest = np.array(list(map(solve_factored, factors, residuals)), float)
-        progress = _dots(residuals, steepest)
-        directions, previous = steepest + progress / previous * directions, progress
-        curved = gradient(directions, labelled=False)
-        lengths = _dots(residuals, directions) / _dots(directions, curved)
-        solutions, residuals = solutions + lengths * directions, residuals - lengths * curved
-    improved = zip(branches, fits, as_heads(solutions), strict=True)
-    return [_with_held_out(head, fit, branch, growth) for branch, fit, head in improved]
+    """The branches share the pass. `others` is a second sample, which sets each step's length."""
+    warps, heads = [branch.warp for branch in branches], [fit.head for fit in fits]
+    statistic = partial(_block_gradients, front, warps, heads, rows.target)
+    gradients = rows.sum(statistic, sum(head.layer.n_weights for head in heads) / 8)
+    step = partial(_step, others, int(rows.target.counts.sum()))
+    tasks = zip(branches, fits, gradients / rows.target.mean_weight, strict=True)
+    return list(in_parallel(lambda task: step(*task), list(tasks)))
 
 
-def _with_held_out(head: Head, sampled: Fitted, branch: Branch, growth: float) -> Fitted:
-    """What a row's own label adds to its scores is known for the sample, and thins as rows grow."""
-    held, held_out = np.any(branch.examples.held_folds(), axis=0), sampled.held_out.copy()
-    features = branch.examples.features[held]
-    own_part = sampled.head.scores(features) - held_out[held]
-    held_out[held] = head.scores(features) - own_part / growth
+def _step(others: Examples, n_rows: int, branch: Branch, fit: Fitted, sums: np.ndarray) -> Fitted:
+    layer, system, examples = fit.head.layer, fit.system, branch.examples
+    assert system is not None
+    sums[:-1] -= system.centre[:, None] * sums[-1]
+    pull, growth = -sums - system.penalty @ system.solution, n_rows / len(examples)
+    # More penalty shortens the step in directions that few rows of the sample speak for.
+    direction = solve_factored(cholesky(system.gram * growth + system.penalty * growth**0.5), pull)
+    changes = Head.of(layer, system.centre, direction).scores(branch.warp.forward(others.features))
+    curvatures = n_rows * np.average(changes**2, axis=0, weights=others.weights)
+    curvatures += (direction * (system.penalty @ direction)).sum(axis=0)
+    lengths = np.clip((pull * direction).sum(axis=0) / np.maximum(curvatures, 1e-100), 0, 1.5)
+    head = Head.of(layer, system.centre, system.solution + lengths * direction)
+
+    # What a row's own target adds to its scores is known for the sample, and thins as rows grow.
+    held, held_out = examples.chooses | examples.calibrates, fit.held_out.copy()
+    own_part = fit.head.scores(examples.features[held]) - held_out[held]
+    held_out[held] = head.scores(examples.features[held]) - own_part / growth
     return Fitted(head, held_out, None)
 
 
-def _dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """For each head and class; kept above zero, to divide by."""
-    return np.maximum((left * right).sum(axis=1, keepdims=True), 1e-100)
-
-
 def _block_gradients(
-    front: Layer,
-    warps: list[BrokenLines],
-    heads: list[Head],
-    target: Target,
-    labelled: bool,
-    block: Batch,
+    front: Layer, warps: list[BrokenLines], heads: list[Head], target: Target, block: Batch
 ) -> np.ndarray:
-    """(heads, prototypes + 1, classes): the weighted misses, summed by activation and plainly."""
+    """(heads, prototypes + 1, outputs): the weighted misses, summed by activation and plainly."""
     block = block.labelled()
-    targets = labelled * target.matrix(block.labels, block.values)
-    features = front.forward(block.features)
+    features, targets = front.forward(block.features), target.matrix(block.labels, block.values)
     gradients = [
         layer.squared_error_gradient(warp.forward(features), bias - targets, block.weights).T
         for warp, (layer, bias) in zip(warps, heads, strict=True)

@@ -29,7 +29,7 @@ class GridBranch:
         rate, rounds = stage.rate * self.haste**0.5, int(stage.most_rounds / self.haste**0.5)
         n_cuts = stage.n_cuts if self.haste == 1 else COARSE.n_cuts
         if self.booster.is_improving:
-            self.booster.grow(Stage(n_cuts, rate, rounds))
+            self.booster.grow(Stage(n_cuts, rate, rounds, stage.damping))
 
     @property
     def held_out(self) -> np.ndarray:

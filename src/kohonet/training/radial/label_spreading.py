@@ -3,12 +3,12 @@
 import numpy as np
 
 from kohonet.layers.outputs import softmax
-from kohonet.training.radial.blending import fit_shares
 from kohonet.training.radial.branches import Branch, start_branches
 from kohonet.training.radial.calibration import clearly_less, fit_calibration, misses
 from kohonet.training.radial.examples import Examples
 from kohonet.training.radial.metric_learning import learn_metrics
 from kohonet.training.radial.ridge import cholesky, fit_on_own_rows, regress, solve_factored
+from kohonet.training.radial.shares import fit_shares
 
 MOST_LABELS = 1000  # with more, unlabelled rows have little left to teach
 MOST_NODES = 4000
@@ -21,7 +21,7 @@ def spread_labels(
     examples: Examples, unlabelled: np.ndarray, is_share: np.ndarray, rng: np.random.Generator
 ) -> Examples:
     """Add unlabelled rows with likely targets, if that predicts held-out labels clearly better."""
-    if not 2 < len(examples) <= min(MOST_LABELS, len(unlabelled)):
+    if examples.are_numbers or not 2 < len(examples) <= min(MOST_LABELS, len(unlabelled)):
         return examples
     unlabelled = unlabelled[: MOST_NODES - len(examples)]
     nodes = np.concatenate([examples.features, unlabelled])

@@ -84,8 +84,6 @@ def _choose_width(
         heads = fit_quickly(layer, taught, WIDTH_STRENGTHS)
         return min((_losses(head, judges) for head in heads), key=np.sum)
 
-    if not taught.are_numbers:
-        return 1.0
     best, least = 1.0, losses_at(1)
     for onward in WIDTHS:
         for width in onward:

@@ -1,6 +1,6 @@
 """The default network's stages, in the order of training."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +9,8 @@ from kohonet.layers.base import Chain, Layer, Sum
 from kohonet.layers.dense import Dense
 from kohonet.rows.rows import Rows
 from kohonet.rows.threads import in_parallel
-from kohonet.training.radial import grids
-from kohonet.training.radial.blending import fit_shares
+from kohonet.tables.categories import UNLISTED
+from kohonet.training.radial import grids, sampling
 from kohonet.training.radial.branches import Branch, start_branches
 from kohonet.training.radial.calibration import fit_calibration
 from kohonet.training.radial.effects import fit_effects
@@ -18,9 +18,9 @@ from kohonet.training.radial.every_row import learn_from_every_row
 from kohonet.training.radial.examples import Examples
 from kohonet.training.radial.label_spreading import spread_labels
 from kohonet.training.radial.metric_learning import learn_metrics
-from kohonet.training.radial.prototypes import Prototypes, commonest, train_prototypes
+from kohonet.training.radial.prototypes import shared_codes, train_prototypes
 from kohonet.training.radial.ridge import Fitted, fit_by_folds, fit_through_own_rows
-from kohonet.training.radial.sampling import draw_examples, prototype_budget
+from kohonet.training.radial.shares import fit_shares
 
 WORTH_REFINING = 0.15  # the share of the blend from which the grids go on to finer ones
 
@@ -35,46 +35,49 @@ class FittedNetwork(NamedTuple):
 
 def fit_network(rows: Rows, n_prototypes: int | str, rng: np.random.Generator) -> FittedNetwork:
     """Train on rows with a target, be it a class or a number."""
-    budget, fill = prototype_budget(rows, n_prototypes), rows.encoder.fill()
-    drawn, unlabelled, is_whole = draw_examples(rows, fill, rng)
-    every_row = not is_whole and drawn.groups.max() > len(drawn) / 2  # or a group would vouch
-    effects, examples = fit_effects(rows, fill, drawn, every_row, rng)
+    budget, fill = sampling.prototype_budget(rows, n_prototypes), rows.encoder.fill()
+    drawn, unlabelled, is_whole = sampling.draw_examples(rows, fill, rng)
+    effects, labelled = fit_effects(rows, fill, drawn, is_whole, rng)
     front, unlabelled = [fill, effects], effects.forward(unlabelled)
-    is_share = np.zeros(examples.features.shape[1], bool)
-    is_share[: rows.n_features] = rows.encoder.is_text & ~rows.encoder.is_coded
-    is_share[rows.n_features : drawn.features.shape[1]] = True  # "was empty"
+    is_share = _shares_among(labelled.features.shape[1], rows)
+    sample = spread_labels(labelled, unlabelled, is_share, rng) if is_whole else labelled
+    has_grids = sample is labelled and sample.targets.shape[1] <= grids.MOST_CLASSES
+    grid = grids.GridBranch(sample, rng) if has_grids else None
 
-    labelled = examples
-    if is_whole and not examples.are_numbers:
-        examples = spread_labels(examples, unlabelled, is_share, rng)
-    grid = None
-    if examples is labelled and examples.targets.shape[1] <= grids.MOST_CLASSES:
-        grid = grids.GridBranch(examples, rng)
+    places, examples = sampling.for_prototypes(sample)
     branches = start_branches(examples, unlabelled, is_share, grid.first_grids if grid else [])
     branches, difficulty = learn_metrics(branches, rng)
     prototypes = train_prototypes(branches[0], difficulty, budget, rng)
-    fits = _fit_heads(branches, prototypes.points, is_whole and len(examples) <= budget, rng)
+    is_whole = is_whole and len(examples) == len(sample)
+    fits = _fit_heads(branches, prototypes, is_whole and len(examples) <= budget, rng)
 
-    judges = examples[examples.chooses]
-
-    def held_out() -> list[np.ndarray]:
-        return [fit.held_out for fit in fits] + ([grid.held_out] if grid else [])
-
-    def blend() -> np.ndarray:
-        return fit_shares([scores[examples.chooses] for scores in held_out()], judges)
-
-    if not is_whole:
-        fits = learn_from_every_row(rows, Chain(front), branches, fits)
-    shares = blend()
+    blend = _Blend(branches, fits, grid, places, examples)
+    shares = blend.shares()
+    if not is_whole and shares[: len(branches)].any():
+        blend = blend.of_those_in(shares)
+        others = sample[-sampling.PROTOTYPE_ROWS :]
+        blend.fits = learn_from_every_row(rows, Chain(front), blend.branches, blend.fits, others)
+        shares = blend.shares()
     if grid and grid.booster.is_improving and shares[-1] > WORTH_REFINING:
         grid.grow(grids.FINE)
-        shares = blend()
-    blended = np.tensordot(shares, held_out(), 1)
-    output = fit_calibration(blended[examples.chooses], judges)
-    network = Chain([*front, *_joined(branches, fits, grid, shares, output)])
-    codes = drawn.features if examples is labelled else None
-    points = _as_encoded(prototypes, rows, codes)
-    return FittedNetwork(network, points, front, examples, output.forward(blended))
+        shares = blend.shares()
+    held_out = np.tensordot(shares, blend.held_out(), 1)
+    output = fit_calibration(held_out[examples.chooses], examples[examples.chooses])
+    network = Chain([*front, *blend.layers(shares, output)])
+
+    points = prototypes[:, : rows.n_features].copy()
+    points[:, effects.coded] = UNLISTED  # there a prototype holds an effect, not a category
+    if len(effects.coded) and sample is labelled:
+        codes = drawn.features[:, effects.coded][places]
+        points[:, effects.coded] = shared_codes(prototypes, branches[0], codes)
+    return FittedNetwork(network, points, front, examples, output.forward(held_out))
+
+
+def _shares_among(n_features: int, rows: Rows) -> np.ndarray:
+    """Which of the features that leave the front stand for a category or an empty cell."""
+    encoder = rows.encoder
+    is_share = np.append(encoder.is_text & ~encoder.is_coded, np.ones(encoder.gaps.sum(), bool))
+    return np.pad(is_share, (0, n_features - len(is_share)))
 
 
 def _fit_heads(
@@ -90,35 +93,40 @@ def _fit_heads(
     return list(in_parallel(fit_head, list(zip(branches, rng.spawn(len(branches)), strict=True))))
 
 
-def _joined(
-    branches: list[Branch],
-    fits: list[Fitted],
-    grid: grids.GridBranch | None,
-    shares: np.ndarray,
-    output: Dense,
-) -> list[Layer]:
-    """The blend and its calibration as layers; the branches' biases move into the last one."""
-    chains: list[Layer] = [
-        Chain([branch.warp, replace(head.layer, weights=share * head.layer.weights)])
-        for branch, (head, *_), share in zip(branches, fits, shares, strict=False)
-        if share
-    ]
-    biases = [fit.head.bias for fit in fits]
-    if grid:
-        chains += grid.layers(shares[-1]) if shares[-1] else []
-        biases.append(grid.bias)
-    if not chains:  # nothing tells the target better than its mean does
-        layer = fits[0].head.layer
-        chains = [Chain([branches[0].warp, replace(layer, weights=0 * layer.weights)])]
-    bias = shares @ biases @ output.weights + output.bias
-    return [Sum(chains), Dense(output.weights, bias.astype(np.float32))]
+@dataclass
+class _Blend:
+    """The prototypes' branches and then the grids, in the order of their shares."""
 
+    branches: list[Branch]
+    fits: list[Fitted]
+    grid: grids.GridBranch | None
+    places: np.ndarray  # of the examples, among the rows that the grids learned from
+    examples: Examples
 
-def _as_encoded(prototypes: Prototypes, rows: Rows, features: np.ndarray | None) -> np.ndarray:
-    """Where a prototype holds a category's effect, give the code that most of its rows have."""
-    points, is_coded = prototypes.points[:, : rows.n_features].copy(), rows.encoder.is_coded
-    points[:, is_coded] = rows.encoder.means[is_coded]
-    for feature in np.flatnonzero(is_coded) if features is not None else ():
-        assert features is not None
-        points[:, feature] = commonest(prototypes.blends, features[:, feature])
-    return points
+    def held_out(self) -> list[np.ndarray]:
+        of_grids = [self.grid.held_out[self.places]] if self.grid else []
+        return [fit.held_out for fit in self.fits] + of_grids
+
+    def shares(self) -> np.ndarray:
+        chooses = self.examples.chooses
+        return fit_shares([scores[chooses] for scores in self.held_out()], self.examples[chooses])
+
+    def of_those_in(self, shares: np.ndarray) -> "_Blend":
+        kept = np.flatnonzero(shares[: len(self.fits)])
+        branches, fits = [self.branches[n] for n in kept], [self.fits[n] for n in kept]
+        return replace(self, branches=branches, fits=fits)
+
+    def layers(self, shares: np.ndarray, output: Dense) -> list[Layer]:
+        """The sum and its calibration; the branches' biases move into the last layer."""
+        radials: list[Layer] = [
+            Chain([branch.warp, replace(fit.head.layer, weights=share * fit.head.layer.weights)])
+            for branch, fit, share in zip(self.branches, self.fits, shares, strict=False)
+        ]
+        earning = [layer for layer, share in zip(radials, shares, strict=False) if share]
+        biases = [fit.head.bias for fit in self.fits]
+        if self.grid:
+            earning += self.grid.layers(shares[-1]) if shares[-1] else []
+            biases.append(self.grid.bias)
+        bias = shares @ biases @ output.weights + output.bias
+        # Where nothing tells the target better than its mean, a branch of weight 0 stands in.
+        return [Sum(earning or radials[:1]), Dense(output.weights, bias.astype(np.float32))]

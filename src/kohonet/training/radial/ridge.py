@@ -85,7 +85,7 @@ class SolvedSystem:
 class Fitted(NamedTuple):
     head: Head
     held_out: np.ndarray  # for the held folds' examples, from heads that did not see their groups
-    problem: SolvedSystem | None
+    system: SolvedSystem | None
 
 
 def fit_on_own_rows(layer: Radial, examples: Examples) -> Fitted:
@@ -160,8 +160,8 @@ def fit_by_folds(layer: Radial, examples: Examples) -> Fitted:
     held_out = np.zeros_like(examples.targets)
     for held, own in zip(folds, scores, strict=True):
         held_out[held] = own
-    problem = SolvedSystem(centre, whole.gram, strength * penalty, whole.solve(penalty, strength))
-    return Fitted(Head.of(layer, centre, problem.solution), held_out, problem)
+    system = SolvedSystem(centre, whole.gram, strength * penalty, whole.solve(penalty, strength))
+    return Fitted(Head.of(layer, centre, system.solution), held_out, system)
 
 
 def fit_quickly(layer: Radial, examples: Examples, strengths: tuple[float, ...]) -> list[Head]:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from kohonet.layers.scaling import Fill
 from kohonet.progress import remark
@@ -12,8 +13,10 @@ from kohonet.training.radial.examples import Examples
 USUAL_BUDGET = 1500
 USUAL_WIDTH = 30  # features; a wider table gets as few as half the prototypes, to predict as fast
 MOST_PROTOTYPES = 10_000  # training holds several prototypes x prototypes matrices
-SAMPLE_ROWS = (20_000, 80_000)  # a tenth of the rows, within these
-SAMPLE_CELLS = 20_000_000
+SAMPLE_ROWS = (50_000, 200_000)  # a fifth of the rows, within these
+SAMPLE_CELLS, WIDE_CELLS = 8_000_000, 20_000_000  # the second where the first leaves few rows
+PROTOTYPE_ROWS = 24_000  # of the sample; each costs the heads prototypes squared
+RARE_ROWS = 32  # of a class, which are kept wherever it has them
 
 
 def prototype_budget(rows: Rows, n_prototypes: int | str) -> int:
@@ -30,9 +33,10 @@ def draw_examples(
     rows: Rows, fill: Fill, rng: np.random.Generator
 ) -> tuple[Examples, np.ndarray, bool]:
     """The rows with a target, the others' features, and whether none with a target is left out."""
-    size = min(int(np.clip(len(rows) // 10, *SAMPLE_ROWS)), SAMPLE_CELLS // rows.n_features)
+    most = max(SAMPLE_CELLS, min(PROTOTYPE_ROWS * rows.n_features, WIDE_CELLS)) // rows.n_features
+    size = min(int(np.clip(len(rows) // 5, *SAMPLE_ROWS)), most)
     if rows.target.is_number:  # the sample grows, since rows without a number teach nothing
-        size = min(size * len(rows) // rows.target.counts[0], SAMPLE_CELLS // rows.n_features)
+        size = min(size * len(rows) // rows.target.counts[0], most)
     sample = rows.sample(size, rng)
     sample = replace(sample, features=fill.forward(sample.features))
     labelled = sample.labelled()
@@ -41,8 +45,28 @@ def draw_examples(
     is_whole = len(labelled) >= rows.target.counts @ (rows.target.weights[:-1] > 0)
     if not is_whole:
         remark(
-            f"The grids, the metrics and the prototypes learn from {len(labelled):,} rows, drawn "
-            "from the whole table; the prototypes' heads learn from every row."
+            f"The grids and the prototypes learn from {len(labelled):,} rows, drawn from the "
+            "whole table; the prototypes' heads learn from every row."
         )
-    unlabelled = sample.features[sample.labels < 0][: SAMPLE_ROWS[0]]
+    unlabelled = sample.features[sample.labels < 0][:PROTOTYPE_ROWS]
     return Examples.of(labelled, rows.target, rng), unlabelled, bool(is_whole)
+
+
+def for_prototypes(sample: Examples) -> tuple[np.ndarray, Examples]:
+    """The places of about `PROTOTYPE_ROWS` examples, and those examples.
+
+    Rare classes are kept more often, and weigh less to make up for it.
+    """
+    if len(sample) <= PROTOTYPE_ROWS:
+        return np.arange(len(sample)), sample
+    labels = sample.targets.argmax(axis=1)
+    counts = np.bincount(labels)
+    fair_share = max(RARE_ROWS, PROTOTYPE_ROWS / (4 * len(counts)))
+    chances = np.clip(fair_share / np.maximum(counts, 1), PROTOTYPE_ROWS / len(sample), 1)
+    ranks = pd.Series(labels).groupby(labels).cumcount().to_numpy()
+    places = np.flatnonzero(ranks < (chances * counts)[labels])
+    places = places[np.argsort(ranks[places] / (chances * counts)[labels[places]], kind="stable")]
+    kept = sample[places]
+    weights = (kept.weights / chances[labels[places]]).astype(np.float32)
+    groups = pd.factorize(kept.groups)[0]
+    return places, replace(kept, weights=weights / weights.mean(), groups=groups)
