@@ -59,7 +59,7 @@ def test_a_number_meets_cell_means_a_line_and_a_forest():
     assert list(errors.index) == ["kohonen", "map", "linear", "forest"]
     assert errors["kohonen"] < errors["map"] < errors["linear"] < found.baseline
     assert found.baseline == pytest.approx(values.std())
-    assert type(found.best).__name__ == "KohonenRegressor"
+    assert (found.best_name, type(found.best).__name__) == ("kohonen", "KohonenRegressor")
     assert f"guessing the mean errs by {values.std():,.0f}" in str(found)
     assert "map      A map that never sees the target" in str(found)
 

@@ -107,6 +107,13 @@ def test_dates_are_held_out_in_stretches(layout):
         assert np.abs(order[fold.train][:, None] - order[fold.test]).min() in (15, 16)
 
 
+def test_a_fold_that_lacks_a_columns_only_word_still_reads_it_as_text():
+    doors = pd.DataFrame({"doors": ["2", "3", "4"] * 6 + ["5more", "more"] * 2})
+    groups = [0, 1] * 9 + [2] * 4
+    found = held_out(Perceptron(random_state=0), doors, [*"abb"] * 6 + [*"bbbb"], groups=groups)
+    assert len(found) == 22
+
+
 def test_the_rare_classs_figures_are_scikit_learns():
     rng = np.random.default_rng(0)
     y, weights = rng.random(N) < 0.1, rng.integers(1, 4, N)

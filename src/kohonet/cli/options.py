@@ -29,7 +29,9 @@ Keep = Annotated[
 Report = Annotated[Path | None, option("Write an HTML report.", metavar="PAGE.html")]
 Reveal = Annotated[
     list[str] | None,
-    option("Let the report show this column of typical rows. Repeatable.", metavar="COLUMN"),
+    option(
+        "Show typical rows' numbers and this column in the report. Repeatable.", metavar="COLUMN"
+    ),
 ]
 RowNames = Annotated[
     str | None,

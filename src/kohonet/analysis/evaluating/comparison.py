@@ -50,6 +50,8 @@ class Comparison:
         How the rows were held out.
     best : estimator or None
         The network of least error, unfitted.
+    best_name : str or None
+        Its name in `summary`.
     is_number : bool
         Whether the target is a number.
     descriptions : dict
@@ -64,6 +66,7 @@ class Comparison:
     baseline: float
     method: str
     best: Any
+    best_name: str | None
     is_number: bool
     descriptions: dict[str, str]
     ties: Ties
@@ -195,16 +198,24 @@ def compare(
     )
     n_folds, n_rounds = fits["fold"].nunique(), fits["repeat"].nunique()
     summary, curves = _summarize(fits, n_folds)
-    ranked = [chosen[name] for name in summary.sort_values("error", kind="stable")["model"]]
-    best = next(
-        (clone(m).set_params(n_jobs=n_jobs) for m in ranked if entrants.is_network(m)), None
-    )
+    ranked = summary.sort_values("error", kind="stable")["model"]
+    winner = next((name for name in ranked if entrants.is_network(chosen[name])), None)
+    best = None if winner is None else clone(chosen[winner]).set_params(n_jobs=n_jobs)
     method = f"{n_rounds} x " * (n_rounds > 1) + f"{n_folds}-fold cross-validation"
     method += f" on {len(study.counted):,} rows, held out {study.method(study.ties)}"
     baseline = study.result(study.truth.iloc[study.counted]).baseline
     descriptions = {name: entrants.description(model) for name, model in chosen.items()}
     return Comparison(
-        summary, curves, fits, baseline, method, best, study.is_number, descriptions, study.ties
+        summary,
+        curves,
+        fits,
+        baseline,
+        method,
+        best,
+        winner,
+        study.is_number,
+        descriptions,
+        study.ties,
     )
 
 

@@ -86,6 +86,8 @@ class CrossValidation:
             is_number = holds_number(target, pd.DataFrame(X, copy=False) if has_features else None)
         source = open_source(X, y, weights, numeric=is_number)
         assert isinstance(source, InMemory)
+        if isinstance(X, pd.DataFrame):  # a fold might lack the one word that makes a column text
+            X = X.astype(dict.fromkeys(X.columns[list(source.part.table.texts)], "category"))
         truth, strata = _numbers(source) if is_number else _classes(source)
         if not isinstance(ties := groups, Ties):
             given = (_named(groups, "groups", len(truth)), _named(order, "order", len(truth)))
