@@ -16,6 +16,7 @@ from kohonet.analysis.evaluating.copies import find_copies
 from kohonet.analysis.evaluating.results import COVERAGE, HeldOut
 from kohonet.files.columns.targets import holds_number
 from kohonet.files.columns.ties import Ties
+from kohonet.files.guessing import cell_types
 from kohonet.rows.parts import as_column
 from kohonet.rows.sources import InMemory, is_in_memory, open_source
 from kohonet.rows.splits import deal_folds
@@ -86,8 +87,7 @@ class CrossValidation:
             is_number = holds_number(target, pd.DataFrame(X, copy=False) if has_features else None)
         source = open_source(X, y, weights, numeric=is_number)
         assert isinstance(source, InMemory)
-        if isinstance(X, pd.DataFrame):  # a fold might lack the one word that makes a column text
-            X = X.astype(dict.fromkeys(X.columns[list(source.part.table.texts)], "category"))
+        X = _with_text_pinned(X, source) if isinstance(X, pd.DataFrame) else X
         truth, strata = _numbers(source) if is_number else _classes(source)
         if not isinstance(ties := groups, Ties):
             given = (_named(groups, "groups", len(truth)), _named(order, "order", len(truth)))
@@ -188,6 +188,13 @@ class CrossValidation:
 
     def _rows(self, rows: np.ndarray) -> Any:
         return self.X.iloc[rows] if isinstance(self.X, pd.DataFrame) else self.X[rows]
+
+
+def _with_text_pinned(X: pd.DataFrame, source: InMemory) -> pd.DataFrame:
+    """A fold might lack the one word that makes text of a column such as 2, 3, 4 and `5more`."""
+    texts = source.part.table.texts
+    mixed = [X.columns[at] for at in texts if any(map(cell_types.is_number, texts[at][:100]))]
+    return X.astype(dict.fromkeys(mixed, "category")) if mixed else X
 
 
 def _classes(source: InMemory) -> tuple[pd.Series, np.ndarray]:
