@@ -9,7 +9,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from kohonet.layers.outputs import cross_entropy
 from kohonet.rows.parts import Part
 from kohonet.rows.summary import Summary
 
@@ -35,11 +34,6 @@ class Target:
 
     def matrix(self, strata: np.ndarray, values: np.ndarray | None) -> np.ndarray:
         """(rows, outputs), of rows that have a target."""
-        raise NotImplementedError
-
-    @staticmethod
-    def losses(scores: np.ndarray, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's loss, and its gradient by the scores."""
         raise NotImplementedError
 
 
@@ -76,10 +70,6 @@ class Classes(Target):
 
     def matrix(self, strata: np.ndarray, values: np.ndarray | None) -> np.ndarray:
         return (strata[:, None] == np.arange(len(self.labels))).astype(np.float32)
-
-    @staticmethod
-    def losses(scores: np.ndarray, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return cross_entropy(scores, matrix)
 
 
 @dataclass
@@ -118,8 +108,3 @@ class Numbers(Target):
     def matrix(self, strata: np.ndarray, values: np.ndarray | None) -> np.ndarray:
         assert values is not None
         return values[:, None]
-
-    @staticmethod
-    def losses(scores: np.ndarray, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        misses = scores - matrix
-        return misses[:, 0] ** 2 / 2, misses

@@ -20,6 +20,7 @@ from kohonet.training.radial.warps import fit_scales, fit_warp
 CROWD = 400  # with more prototypes than this, each can be narrower
 WIDEST_MATRIX = 512  # features; beyond this the Euclidean branch also has a weight a feature
 WHITENING_ROWS = 5000
+NARROW, KEPT_SPREAD = 32, 0.9  # so many directions, and so much of the spread, are always kept
 
 
 class Distance(NamedTuple):
@@ -72,6 +73,27 @@ def start_branches(
         basis = _whitening(warped[:WHITENING_ROWS]) if full else np.ones(width, np.float32)
         branches.append(Branch(distance, warp, warped, basis, basis))
     return branches
+
+
+def narrowed(branch: Branch) -> Branch:
+    """The branch without the directions that add least to its distances, where it has many.
+
+    Prediction costs prototypes x directions, and most of a wide table's are rare categories.
+    """
+    features, metric = branch.examples.features[:WHITENING_ROWS], branch.metric
+    if not NARROW < len(metric) <= WIDEST_MATRIX:
+        return branch
+    if metric.ndim == 1:
+        gaps = abs(features - np.roll(features, 1, axis=0)) * metric
+        spreads, axes = (gaps**branch.distance.order).mean(axis=0), np.diag(metric)
+    else:
+        spreads, turns = np.linalg.eigh(np.cov(features @ metric, rowvar=False))
+        axes = metric @ turns
+    order = np.argsort(-spreads, kind="stable")
+    count = max(NARROW, 1 + np.count_nonzero(spreads[order].cumsum() < KEPT_SPREAD * spreads.sum()))
+    if count > 0.7 * len(metric):  # the product with a matrix would cost what it saved
+        return branch
+    return replace(branch, metric=np.array(axes[:, order[:count]], np.float32, order="C"))
 
 
 def rescaled(spread: np.ndarray, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:

@@ -10,8 +10,8 @@ from kohonet.training.radial.boosting import Booster, Stage
 from kohonet.training.radial.examples import Examples
 
 MOST_CLASSES = 30  # a grid holds a value a cell for each, and they all share its few cuts
-COARSE = Stage(n_cuts=6, rate=0.1, most_rounds=200)
-FINE = Stage(n_cuts=8, rate=0.15, most_rounds=600)  # for a target with little noise and much detail
+COARSE = Stage(n_cuts=6, rate=0.08, most_rounds=260)
+FINE = Stage(n_cuts=8, rate=0.15, most_rounds=500)  # for a target with little noise and much detail
 USUAL_CLASSES = 3  # more take fewer and longer steps, to bound the time and the model's size
 
 

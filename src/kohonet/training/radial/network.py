@@ -11,7 +11,7 @@ from kohonet.rows.rows import Rows
 from kohonet.rows.threads import in_parallel
 from kohonet.tables.categories import UNLISTED
 from kohonet.training.radial import grids, sampling
-from kohonet.training.radial.branches import Branch, start_branches
+from kohonet.training.radial.branches import Branch, narrowed, start_branches
 from kohonet.training.radial.calibration import fit_calibration
 from kohonet.training.radial.effects import fit_effects
 from kohonet.training.radial.every_row import learn_from_every_row
@@ -21,8 +21,6 @@ from kohonet.training.radial.metric_learning import learn_metrics
 from kohonet.training.radial.prototypes import shared_codes, train_prototypes
 from kohonet.training.radial.ridge import Fitted, fit_by_folds, fit_through_own_rows
 from kohonet.training.radial.shares import fit_shares
-
-WORTH_REFINING = 0.15  # the share of the blend from which the grids go on to finer ones
 
 
 class FittedNetwork(NamedTuple):
@@ -58,7 +56,7 @@ def fit_network(rows: Rows, n_prototypes: int | str, rng: np.random.Generator) -
         others = sample[-sampling.PROTOTYPE_ROWS :]
         blend.fits = learn_from_every_row(rows, Chain(front), blend.branches, blend.fits, others)
         shares = blend.shares()
-    if grid and grid.booster.is_improving and shares[-1] > WORTH_REFINING:
+    if grid and grid.booster.is_improving and (shares[-1] or examples.are_numbers):
         grid.grow(grids.FINE)
         shares = blend.shares()
     held_out = np.tensordot(shares, blend.held_out(), 1)
@@ -85,7 +83,7 @@ def _fit_heads(
 ) -> list[Fitted]:
     def fit_head(task: tuple[Branch, np.random.Generator]) -> Fitted:
         branch, own = task
-        layer = branch.layer(branch.warp.forward(prototypes))
+        layer = narrowed(branch).layer(branch.warp.forward(prototypes))
         if are_few:
             return fit_through_own_rows(layer, branch.examples, own)
         return fit_by_folds(layer, branch.examples)

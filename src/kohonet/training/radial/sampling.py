@@ -11,6 +11,7 @@ from kohonet.rows.rows import Rows
 from kohonet.training.radial.examples import Examples
 
 USUAL_BUDGET = 1500
+FOR_NUMBERS = 5 / 3
 USUAL_WIDTH = 30  # features; a wider table gets as few as half the prototypes, to predict as fast
 MOST_PROTOTYPES = 10_000  # training holds several prototypes x prototypes matrices
 SAMPLE_ROWS = (50_000, 200_000)  # a fifth of the rows, within these
@@ -23,6 +24,8 @@ def prototype_budget(rows: Rows, n_prototypes: int | str) -> int:
     if n_prototypes == "auto":
         affordable = max(USUAL_BUDGET // 2, USUAL_BUDGET * USUAL_WIDTH // rows.n_features)
         usual = USUAL_BUDGET if len(rows) <= USUAL_BUDGET else min(USUAL_BUDGET, affordable)
+        if rows.target.is_number and len(rows) <= SAMPLE_ROWS[0]:  # a curve has detail everywhere
+            usual = max(usual, min(int(usual * FOR_NUMBERS), len(rows) // 3))
         return max(usual, len(rows.target.counts))
     if min(int(n_prototypes), len(rows)) > MOST_PROTOTYPES:
         raise ValueError(f"The network trains at most {MOST_PROTOTYPES:,} prototypes.")
