@@ -99,8 +99,10 @@ def test_an_answer_depends_on_its_row_alone(run, seed, taught, interface):
     trained(run, table, taught, interface)
     model = kohonet.load("model")
     for asked in (taught, list(FORMATS)[seed % len(FORMATS) - 1]):
-        new = survey(seed + 100).drop(columns="kind").iloc[[*rng.integers(60, size=4), 9]]
-        if asked in MARKED and taught not in MARKED:  # a model knows only the marks that it has met
+        new = survey(seed + 100).drop(columns="kind").iloc[[9, *rng.integers(60, size=3), 10]]
+        if (
+            interface == "python" and taught not in MARKED
+        ):  # only the commands note a column's range
             new = new.fillna({"lead": 30})
         expected = reference.predict_proba(new)
         for rows in (slice(None), slice(-1, None)):
@@ -132,6 +134,16 @@ def test_a_percentage_is_a_share_for_a_model_of_shares(run):
     Path("train").write_text("x,y\n" + "".join(f"{n / 40},{'ab'[n > 20]}\n" for n in range(40)))
     run("fit", "train", "-o", "model", *QUICK)
     assert run("predict", "model", "-", stdin=b"x\n5%\n").table["prediction"].tolist() == ["a"]
+
+
+def test_a_usual_mark_is_missing_though_the_model_never_met_it(run):
+    survey(0)[["mass", "income", "kind"]].to_csv("train", index=False)
+    run("fit", "train", "-o", "model", *QUICK)
+    marked, empty = (f"mass,income\n{cell},3000\n".encode() for cell in ("-999.25", ""))
+    assert (
+        run("predict", "model", "-", stdin=marked).out
+        == run("predict", "model", "-", stdin=empty).out
+    )
 
 
 def test_a_rare_genotype_stays_apart(run):

@@ -74,5 +74,7 @@ def _looks_typed(cells: pd.Series) -> bool:
 
 
 def _notation(fields: dict[str, Any]) -> Notation:
-    tuples = {key: tuple(value) for key, value in fields.items() if isinstance(value, list)}
+    tuples: dict[str, Any] = {
+        key: tuple(value) for key, value in fields.items() if isinstance(value, list)
+    }
     return Notation(**(fields | tuples))

@@ -127,8 +127,10 @@ def _is_tidy_ascii(strings: pa.Array) -> bool:
     _, offsets, data = strings.buffers()
     if data is None or not len(strings):
         return False
-    width = np.int64 if pa.types.is_large_string(strings.type) else np.int32
-    bounds = np.frombuffer(offsets, width, strings.offset + len(strings) + 1)[strings.offset :]
+    width: type = np.int64 if pa.types.is_large_string(strings.type) else np.int32
+    bounds: np.ndarray = np.frombuffer(offsets, width, strings.offset + len(strings) + 1)[
+        strings.offset :
+    ]
     codes, lengths = np.frombuffer(data, np.uint8)[: bounds[-1]], np.diff(bounds)
     if not 0 < lengths.max() <= MAX_CELL_LENGTH or codes[bounds[0] :].max() > 127:
         return False

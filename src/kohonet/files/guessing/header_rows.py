@@ -82,6 +82,10 @@ def heads_groups(upper: Row, lower: Row) -> bool:
     return not is_distinct and sum(map(bool, upper)) > 1 and all(not is_number(c) for c in upper)
 
 
+def _carried(left: str, name: str) -> str:
+    return name or left
+
+
 def joined_names(rows: Sequence[Row], width: int) -> list[str]:
     """A name for each column, from as many of the header's rows as tell the columns apart."""
     names, *lower = ([*row, *[""] * (width - len(row))] for row in rows)
@@ -96,7 +100,7 @@ def joined_names(rows: Sequence[Row], width: int) -> list[str]:
                 ]
             break
         # A group's name is written once, above its first column.
-        groups = list(accumulate(names, lambda left, name: name or left))
+        groups = list(accumulate(names, _carried))
         sizes, repeats = (
             Counter(groups),
             {cell for cell, n in Counter(row).items() if cell and n > 1},

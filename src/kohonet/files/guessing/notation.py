@@ -34,7 +34,17 @@ _COMMON_MISSING = pa.array(["NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "N
 
 @stored_as(
     "notation",
-    *("kind", "decimal", "marks", "unit", "is_share", "order", "missing", "missing_words"),
+    *(
+        "kind",
+        "decimal",
+        "marks",
+        "unit",
+        "is_share",
+        "order",
+        "missing",
+        "missing_words",
+        "shuns_marks",
+    ),
 )
 @dataclass(frozen=True)
 class Notation:
@@ -46,6 +56,7 @@ class Notation:
     order: str = ""  # of day and month, in a date such as 03/04/2024
     missing: tuple[float, ...] = ()  # numbers that stand for a missing value
     missing_words: tuple[str, ...] = ()  # the user's own marks, as they are spelled
+    shuns_marks: bool = False  # whether -999 and its like lie far below all its values
 
     @classmethod
     def of(cls, meaning: str) -> "Notation":
@@ -113,7 +124,7 @@ def read_column(
 
     notation = replace(known or column.notation, missing_words=words)
     if notation.kind == "number":
-        stated = {value_of(word) for word in missing if is_number(word)}
+        stated = {value_of(word) or 0.0 for word in missing if is_number(word)}
         notation = replace(notation, missing=tuple(sorted({*notation.missing, *stated})))
         if known and known.unit == "%" and not known.is_share and column.notation.unit != "%":
             _refuse_shares(column.values)

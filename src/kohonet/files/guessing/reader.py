@@ -54,12 +54,24 @@ class ColumnReader:
         columns |= self._settled(
             cells, {n: columns[n] for n in kinds if not isinstance(wanted[n], Notation)}
         )
-        values = [column.values for column in columns.values()]
+        values = [self._less_usual_marks(n, columns[n].values, wanted[n]) for n in kinds]
         return pa.table(values, names=list(kinds)).to_pandas()
 
     def _as_before(self, name: str, kind: Notation | Kind | None) -> Notation | Kind | None:
         before = self.notations.get(name)
         return before if before and kind in (None, before.kind) else kind
+
+    def _less_usual_marks(
+        self, name: str, values: pa.ChunkedArray, known: Notation | Kind | None
+    ) -> pa.ChunkedArray:
+        """Later rows may bring a mark that the first had no need of. Each cell is judged alone."""
+        is_watched = isinstance(known, Notation) and known.shuns_marks and self.missing is None
+        if not is_watched or not ends_of(values)[0] <= max(sentinels.USUAL_MARKS):
+            return values
+        rest = blanked(values, sentinels.USUAL_MARKS)
+        if rest.null_count > values.null_count:
+            remark(f"In {name!r}, took marks such as -9999 for missing; `missing=[]` keeps them.")
+        return rest
 
     def _settled(self, cells: pa.Table, columns: dict[str, Column]) -> dict[str, Column]:
         """Columns that are met for the first time, less their sentinels. Notes how they read."""
@@ -70,6 +82,8 @@ class ColumnReader:
             columns = columns | _without_sentinels(numbers) | _without_na(cells, columns)
         for name, column in columns.items():
             notation = with_range(column.notation, *column.ends)
+            if self.missing is None and notation.kind == "number" and column.ends[0] > -100:
+                notation = replace(notation, shuns_marks=True)
             if notation.kind != "text" or name not in self.notations:  # not just shown as text
                 self.notations[name] = notation
             if column.is_order_guessed:

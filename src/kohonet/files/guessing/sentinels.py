@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+USUAL_MARKS = (-999.0, -999.25, -999.9, -999.99, -9999.0, -9999.9, -9999.99, -99999.0, -999999.0)
 _MOST_MARKS = 3  # at one end of a column, as in -97, -98 and -99
 _LEAST_GAP = 9  # nearer, a value may be the end of a short scale, such as -1 to 1
 _JUDGED_VALUES = 20_000

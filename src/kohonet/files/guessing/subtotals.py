@@ -52,7 +52,7 @@ def _adding_up(values: np.ndarray, is_named: np.ndarray) -> set[int]:
     before = np.cumsum(filled, axis=0) - filled
     is_larger = np.abs(filled) > np.abs(np.roll(filled, 1, axis=0))
     suspects = np.flatnonzero(is_named | (is_larger.sum(axis=1) > max(1, is_larger.shape[1] / 2)))
-    found, start, skipped = set(), 0, np.zeros(values.shape[1])
+    found, start, skipped = set[int](), 0, np.zeros(values.shape[1])
     for row in suspects[suspects > 0]:
         since = before[row] - before[start]
         is_subtotal = _is_sum(values[row], since, row - start, is_named[row])
