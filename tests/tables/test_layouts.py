@@ -124,6 +124,7 @@ def test_a_first_row_is_data_unless_it_is_unlike_the_others(read):
     counts = "".join(f"{a},{b},{c}\n" for a, b, c in rng.integers(0, 5, (20, 3)))
     assert len(read(f"0,1,2\n{counts}")) == 21
     assert len(read(f"0,1,2\n{counts.replace(',', '.5,')}")) == 20
+    assert len(read(f"0,1,2\n{counts.replace(',', '.5,')}", expected=["column 1"])) == 21
     assert len(read("$5.50,12%,1:30\n$7.25,9%,2:45\n$6.00,3%,0:10\n")) == 3
 
 

@@ -7,10 +7,11 @@ import pandas as pd
 import pyarrow as pa
 
 from kohonet.files.guessing.cell_types import CellError, Kind, as_text, plain_numbers
+from kohonet.files.guessing.column import Column, read_column
 from kohonet.files.guessing.dates import holds_dates
 from kohonet.files.guessing.decimal_marks import FileMarks
 from kohonet.files.guessing.kinds import is_truth
-from kohonet.files.guessing.notation import Column, Notation, read_column
+from kohonet.files.guessing.notation import Notation
 
 
 def guess_notation(cells: pd.Series) -> Notation | None:

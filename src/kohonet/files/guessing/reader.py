@@ -10,15 +10,9 @@ import pyarrow.compute as pc
 
 from kohonet.files.guessing import sentinels
 from kohonet.files.guessing.cell_types import CellError, Kind, count, without
+from kohonet.files.guessing.column import Column, blanked, ends_of, read_column
 from kohonet.files.guessing.decimal_marks import FileMarks
-from kohonet.files.guessing.notation import (
-    Column,
-    Notation,
-    blanked,
-    ends_of,
-    read_column,
-    with_range,
-)
+from kohonet.files.guessing.notation import Notation, with_range
 from kohonet.progress import remark
 from kohonet.tables.names import listed
 

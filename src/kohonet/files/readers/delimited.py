@@ -17,8 +17,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from kohonet.files.guessing.cell_types import is_word
-from kohonet.files.guessing.header import HEAD_ROWS, STRAYS, find_layout
-from kohonet.files.guessing.separator import find_separator
+from kohonet.files.guessing.layout.header import HEAD_ROWS, STRAYS, find_layout
+from kohonet.files.guessing.layout.separator import find_separator
 from kohonet.files.guessing.text import HEAD_BYTES, TextFile
 from kohonet.files.opened import OpenedTable, remark_on_gaps, remark_on_stacking, table_of_text
 from kohonet.files.options import ReadOptions

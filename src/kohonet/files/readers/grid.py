@@ -7,10 +7,10 @@ from itertools import islice, pairwise
 import pyarrow as pa
 
 from kohonet.files.guessing.cell_types import is_word
-from kohonet.files.guessing.header import HEAD_ROWS, find_layout
-from kohonet.files.guessing.notes import count_notes
-from kohonet.files.guessing.subtotals import find_subtotals
-from kohonet.files.guessing.summaries import TYPICAL_ROWS, count_summaries
+from kohonet.files.guessing.layout.header import HEAD_ROWS, find_layout
+from kohonet.files.guessing.layout.notes import count_notes
+from kohonet.files.guessing.layout.subtotals import find_subtotals
+from kohonet.files.guessing.layout.summaries import TYPICAL_ROWS, count_summaries
 from kohonet.files.opened import Loaded, remark_on_gaps, remark_on_stacking, table_of_text
 from kohonet.files.options import ReadOptions
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from kohonet.files.guessing.notes import count_notes
-from kohonet.files.guessing.subtotals import find_subtotals
-from kohonet.files.guessing.summaries import TYPICAL_ROWS, count_summaries
+from kohonet.files.guessing.layout.notes import count_notes
+from kohonet.files.guessing.layout.subtotals import find_subtotals
+from kohonet.files.guessing.layout.summaries import TYPICAL_ROWS, count_summaries
 from kohonet.files.opened import table_of_text
 from kohonet.files.readers.records import Record, Records
 from kohonet.tables.names import numbered

@@ -9,7 +9,7 @@ from itertools import islice, pairwise, takewhile
 from kohonet.files.guessing.cell_types import decimal_mark, is_number, is_word
 from kohonet.files.guessing.dates import TIME
 from kohonet.files.guessing.dress import undressed
-from kohonet.files.guessing.header_rows import (
+from kohonet.files.guessing.layout.header_rows import (
     are_units,
     count_lower_rows,
     heads_groups,
@@ -172,6 +172,8 @@ def _is_header(top: Row, body: Sequence[Row], options: ReadOptions) -> bool:
     if body and len(numbers) > 1 and not has_a_category:
         numbered = [(cell, below) for cell, below in pairs if is_number(cell)]
         if numbers == [str(position) for position in range(len(numbers))]:  # as pandas names them
+            if "column 1" in known and len(numbers) == len(top) < _LONG_COUNT:
+                return False  # nor had the model's table a header
             if len(numbers) >= _LONG_COUNT or any(_is_unlike(*pair) for pair in numbered):
                 return True
             return len(numbers) < len(top) and (len(numbers) > 2 or len(body) > 4)

@@ -1,0 +1,1 @@
+"""Where a table lies among a file's lines: its separator, header, notes and totals."""
