@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -81,6 +82,16 @@ def test_state_that_no_class_declares_is_not_lost_in_silence(saved):
 def test_a_field_without_a_key_is_refused_at_once():
     with pytest.raises(ValueError, match="longer"):
         stored.stored_as("pair", "first")(dataclasses.make_dataclass("Pair", ["first", "second"]))
+
+
+def test_the_manual_names_every_tag_and_key():
+    page = (Path(__file__).parents[1] / "docs" / "model-file.md").read_text(encoding="utf-8")
+    lines = [line.split("|") for line in page.splitlines() if line.startswith("| `")]
+    model_file.stored_kinds()
+    for tag, declared in stored.BY_TAG.items():
+        keys = "".join(cells[2] for cells in lines if f"`{tag}`" in cells[1])
+        assert keys, tag
+        assert [key for key in declared.fields if f"`{key}`" not in keys] == [], tag
 
 
 def test_a_tag_is_given_once():

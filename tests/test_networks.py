@@ -248,6 +248,9 @@ def test_rows_and_classes_of_weight_zero_teach_nothing(network):
     X, y = blobs()
     misled = network(random_state=0).fit(np.vstack([X, X]), [*y, *y[::-1]], [1] * 90 + [0] * 90)
     assert misled.score(X, y) == 1
+    model = network(max_epochs=20, random_state=0).fit(X, y, y != 20)
+    assert model.classes_.tolist() == [10, 20, 30]
+    assert (model.predict(X) == y).tolist() == (y != 20).tolist()
     assert 30 not in network(class_weight={30: 0}, random_state=0).fit(X, y).predict(X)
 
 

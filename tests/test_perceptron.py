@@ -61,6 +61,17 @@ def test_the_kernel_follows_the_plain_rule(n_features, n_classes):
         np.testing.assert_allclose(weights_of(model), 0.01 * expected, atol=1e-6)
 
 
+@pytest.mark.parametrize("n_classes", [3, 4])
+def test_a_class_of_weight_zero_has_coefficients_and_can_be_learned_later(n_classes):
+    X, y = make_blobs(200, 5, centers=n_classes, random_state=0)
+    model = Perceptron(random_state=0).fit(X, y, sample_weight=y != 1)
+    assert model.predict_proba(X)[:, 1].max() < 1e-9
+    assert (model.predict(X) == y)[y != 1].all()
+    scores = X @ model.coef_.T + model.intercept_
+    np.testing.assert_allclose(model.decision_function(X), scores, atol=1e-4)
+    assert model.partial_fit(X, y).partial_fit(X, y).score(X, y) > 0.95
+
+
 def test_a_row_on_the_boundary_fires_the_unit():
     X, y = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 0, 0, 1])
     model = Perceptron(variant="classic", shuffle=False, scale=None).fit(X, y)

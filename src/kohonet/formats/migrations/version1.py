@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from kohonet.formats.migrations.map_regions import move_region_count
+from kohonet.formats.migrations.table_record import declare_table_record
 
 _MODELS = {
     "SelfOrganizingMap": "map",
@@ -26,6 +27,7 @@ def upgrade(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> dict[
     state = {name.removesuffix("_"): _tagged(value) for name, value in fitted.items()}
     settings = description["settings"]
     move_region_count(settings, state)
+    declare_table_record(state)
     return {"model": _MODELS[description["model"]], "settings": settings, "state": state}
 
 
