@@ -1,6 +1,7 @@
 import csv
 import errno
 import zipfile
+from decimal import Decimal
 
 import pandas as pd
 import pyarrow as pa
@@ -55,3 +56,9 @@ def test_a_replaced_file_keeps_its_permissions_and_links(tmp_path):
     assert link.is_symlink()
     assert private.read_text() == "new"
     assert private.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_sheet_gets_long_numbers_as_text(tmp_path):
+    cells = [Decimal(10**22 + 1), Decimal("1.000000000000000001"), Decimal("2.5")]
+    write_table(pd.DataFrame({"a": cells}), tmp_path / "t.xlsx")
+    assert list(map(Decimal, read_table(tmp_path / "t.xlsx", text=["a"])["a"])) == cells

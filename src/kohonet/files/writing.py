@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -119,7 +120,8 @@ def _write_workbook(schema: pa.Schema, blocks: Iterator[pa.Table], path: Path) -
         with xlsxwriter.Workbook(path, settings) as book:
             sheet = book.add_worksheet()
             sheet.add_write_handler(str, type(sheet).write_string)  # never a formula or a link
-            sheet.add_write_handler(int, _write_whole_number)
+            for kind in (int, Decimal):
+                sheet.add_write_handler(kind, _write_exact_number)
             for number, row in enumerate(chain([schema.names], rows)):
                 if sheet.write_row(number, 0, row):
                     raise too_large
@@ -127,6 +129,10 @@ def _write_workbook(schema: pa.Schema, blocks: Iterator[pa.Table], path: Path) -
         raise error.args[0] from None
 
 
-def _write_whole_number(sheet: Any, row: int, column: int, value: int, *style: Any) -> int | None:
+def _write_exact_number(
+    sheet: Any, row: int, column: int, value: int | Decimal, *_: Any
+) -> int | None:
     """A spreadsheet keeps 15 digits, so a longer identifier has to be text."""
-    return sheet.write_string(row, column, str(value)) if abs(value) >= 10**15 else None
+    text = f"{value:f}" if isinstance(value, Decimal) else str(value)
+    is_long = abs(value) >= 10**15 or Decimal(f"{value:.15g}") != value
+    return sheet.write_string(row, column, text) if is_long else None
