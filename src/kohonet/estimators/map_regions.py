@@ -17,7 +17,7 @@ from kohonet.rows.parts import read_weights
 from kohonet.rows.rows import Batch
 from kohonet.rows.threads import using_threads
 from kohonet.tables.table import is_dask
-from kohonet.training.maps.regions.find import find_regions
+from kohonet.training.maps.regions.find import Found, find_regions
 from kohonet.training.maps.sample import Sample
 from kohonet.training.novelty import novelty_of, novelty_sample_size
 
@@ -41,10 +41,17 @@ class MapWithRegions(MapOfCells):
     def __getstate__(self) -> dict[str, Any]:
         if "_sample" in vars(self):
             _ = self.region_tree_, self.novelty_
-        return {name: value for name, value in vars(self).items() if name != "_sample"}
+        return {
+            name: value for name, value in vars(self).items() if name not in ("_sample", "_found_")
+        }
 
     @cached_property
     def region_tree_(self) -> Regions:
+        with using_threads(self.n_jobs):
+            return self._found_.nested()
+
+    @cached_property
+    def _found_(self) -> Found:
         sample = self._rows_seen()
         with using_threads(self.n_jobs):
             rng = np.random.default_rng(sample.seed)
@@ -56,7 +63,7 @@ class MapWithRegions(MapOfCells):
         if sample.summary is None:
             raise AttributeError("This map has seen no rows.")
         rows = self._with_values(sample.batch[: novelty_sample_size(len(self.encoder_.means))])
-        found = self.region_tree_.of_cells(self.region_tree_.n_found)
+        found = self._tree(None).of_cells(self._tree(None).n_found)
         with using_threads(self.n_jobs):
             # As strata, so that the rows of a rare region are not all novel.
             rows = replace(rows, labels=found[self.layer_.search(rows.features).winners])
@@ -89,7 +96,7 @@ class MapWithRegions(MapOfCells):
         >>> sorted(set(som.regions(4).tolist()))
         [0, 1, 2, 3]
         """
-        return self.region_tree_.of_cells(self._count(n_regions))
+        return self._tree(count := self._count(n_regions)).of_cells(count)
 
     def predict_region(self, X: Any, n_regions: int | None = None) -> np.ndarray:
         """Each row's region.
@@ -143,7 +150,7 @@ class MapWithRegions(MapOfCells):
         >>> bool(som.region_separation(2).min() > 0.9)
         True
         """
-        return self.region_tree_.separation(self._count(n_regions))
+        return self._tree(count := self._count(n_regions)).separation(count)
 
     def column_importance(self, n_regions: int | None = None) -> pd.Series:
         """How much each column parts the regions or, with one region, shapes the map.
@@ -313,7 +320,15 @@ class MapWithRegions(MapOfCells):
     def _count(self, n_regions: int | None) -> int:
         n_regions = self.n_regions if n_regions is None else n_regions
         check_settings({"n_regions": n_regions}, {"n_regions": NONE | whole()})
-        return int(n_regions or self.region_tree_.n_found)
+        return int(n_regions or self._tree(None).n_found)
+
+    def _tree(self, count: int | None) -> Regions:
+        """One that holds this many regions, or the number found."""
+        if "region_tree_" not in vars(self):
+            with using_threads(self.n_jobs):
+                if count in (None, self._found_.alone.n_found):
+                    return self._found_.alone
+        return self.region_tree_
 
     def _rows_seen(self) -> Sample:
         self.fitted_encoder()

@@ -350,7 +350,7 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapWi
         sigma = 0 if self.algorithm == "wta" else self.sigma_end_
         self.layer_, self.cell_means_ = hide_rows(layer, cells, self.grid_, sigma)
         self.cell_weights_ = cells.masses.max(axis=1).astype(np.float32)
-        for outdated in ("region_tree_", "novelty_", "cell_labels_"):
+        for outdated in ("_found_", "region_tree_", "novelty_", "cell_labels_"):
             vars(self).pop(outdated, None)
 
     @property

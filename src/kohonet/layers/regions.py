@@ -27,7 +27,7 @@ class Regions:
         parts = np.arange(len(self.parents))
         for part in range(count, len(parts)):
             parts[part] = parts[self.parents[part]]
-        by_size = np.argsort(-np.bincount(parts, self.sizes), kind="stable")
+        by_size = np.argsort(-np.bincount(parts, self.sizes).round(12), kind="stable")
         return by_size.argsort()[parts[self.leaves]]
 
     def separation(self, count: int) -> np.ndarray:

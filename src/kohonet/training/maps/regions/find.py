@@ -3,7 +3,8 @@
 `benchmarks/regions.py` judges the constants here, on real tables, on shapes and on noise.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -16,7 +17,7 @@ from kohonet.rows.rows import Batch
 from kohonet.training.maps.regions.cloud import Cloud, renumbered
 from kohonet.training.maps.regions.communities import communities, contracted
 from kohonet.training.maps.regions.links import link_cells
-from kohonet.training.maps.regions.nesting import nest
+from kohonet.training.maps.regions.nesting import coarser, finer, nest
 from kohonet.training.maps.regions.valleys import Valley, Valleys, rounding_steps
 
 MOST_CELLS = 2000  # some steps hold all pairs; the other cells join the nearest of these
@@ -33,11 +34,44 @@ FEWEST_ROWS = 5  # of a region
 MEASURED_LEVELS = 30  # up to so many regions, or those found, each has its valley measured
 
 
-def find_regions(sample: Batch, layer: Kohonen, rng: np.random.Generator) -> Regions:
+@dataclass
+class Found:
+    """The regions that were found, and what it takes to give any other number."""
+
+    labels: np.ndarray  # of the cloud's cells
+    nodes: np.ndarray  # for each neuron, the cloud's cell that it goes with
+    valleys: Valleys
+
+    @cached_property
+    def alone(self) -> Regions:
+        """Enough for the number found, and several times sooner than `nested`."""
+        return self._regions([], 0)
+
+    def nested(self) -> Regions:
+        return self._regions(
+            finer(self.valleys.cloud, self.valleys.graph, self.labels), MEASURED_LEVELS
+        )
+
+    def _regions(self, further: list[np.ndarray], n_measured: int) -> Regions:
+        cloud, n_found = self.valleys.cloud, int(self.labels.max()) + 1
+        splits = coarser(cloud, self.valleys.graph, self.labels) + further
+        leaves, parents = nest(splits, len(self.labels))
+        sizes = np.bincount(leaves, cloud.masses) / len(cloud.rows)
+        size = min(max(n_measured, n_found), len(parents))
+        regions = Regions(
+            leaves, parents, sizes, np.full((size, size), np.nan, np.float32), n_found
+        )
+        for count in {*range(2, min(n_measured, size) + 1), n_found} - {1}:
+            regions.depths[count - 1, :count] = self.valleys.depths(regions.of_cells(count))
+        return replace(regions, leaves=leaves[self.nodes])
+
+
+def find_regions(sample: Batch, layer: Kohonen, rng: np.random.Generator) -> Found:
     cloud, roundings, nodes = _sorted_into_cells(sample, layer, rng)
     n_cells = len(cloud.masses)
     if n_cells == 1:
-        return Regions(nodes, np.zeros(1, int), np.ones(1), np.full((1, 1), np.nan), 1)
+        sole = np.zeros(1, int)
+        return Found(sole, nodes, Valleys(cloud, sparse.csr_array((1, 1)), sole, roundings))
 
     patches = communities(link_cells(cloud).faded, FINE, 1, rng)
     rounded = cloud.whitened(patches)
@@ -50,12 +84,7 @@ def find_regions(sample: Batch, layer: Kohonen, rng: np.random.Generator) -> Reg
         labels = communities(links.faded, 1 if flatness > 0.8 else resolution, N_TRIES, rng)
     pieces = _without_strays(cloud, links.by_rank, labels)
     valleys = Valleys(cloud, links.by_rank, pieces, roundings)
-    found = _without_subtypes(_joined(pieces, valleys, flatness), valleys)
-
-    leaves, parents = nest(cloud, links.by_rank, found)
-    sizes = np.bincount(leaves, cloud.masses) / len(cloud.rows)
-    regions = Regions(leaves, parents, sizes, np.empty((0, 0)), int(found.max()) + 1)
-    return replace(regions, leaves=leaves[nodes], depths=_depths(regions, valleys))
+    return Found(_without_subtypes(_joined(pieces, valleys, flatness), valleys), nodes, valleys)
 
 
 def _sorted_into_cells(
@@ -74,7 +103,12 @@ def _sorted_into_cells(
     roundings = (np.arange(len(steps)) == np.flatnonzero(steps)[:, None]) * steps
     order = np.argsort(nodes[winners], kind="stable")
     weights = sample.weights[order] / sample.weights.mean()
-    cloud = Cloud(rows[order] - rows.mean(axis=0), nodes[winners[order]], weights)
+    centred = rows[order] - rows.mean(axis=0)
+    unit = np.abs(centred).max() or np.float32(
+        1
+    )  # so that squares suit float32, whatever the scaling
+    roundings /= unit
+    cloud = Cloud(centred / unit, nodes[winners[order]], weights)
     if rows.shape[1] > MOST_AXES:  # the cells' axes and not the rows', so that rare groups count
         axes = rng.standard_normal((rows.shape[1], MOST_AXES), np.float32)
         for _ in range(3):
@@ -130,12 +164,3 @@ def _without_subtypes(labels: np.ndarray, valleys: Valleys) -> np.ndarray:
     for pair, valley in valleys.of_neighbours(labels).items():
         joins[pair] = gaps[pair] < near and valley.depth < SUBTYPE_DEPTH
     return connected_components(joins, directed=False)[1][labels]
-
-
-def _depths(regions: Regions, valleys: Valleys) -> np.ndarray:
-    count = min(max(MEASURED_LEVELS, regions.n_found), len(regions.parents))
-    depths = np.full((count, count), np.nan, np.float32)
-    for level in range(1, count):
-        if level < MEASURED_LEVELS or level + 1 == count:
-            depths[level, : level + 1] = valleys.depths(regions.of_cells(level + 1))
-    return depths

@@ -2,22 +2,46 @@
 
 import heapq
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 from scipy import sparse
+from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import cdist
 
 from kohonet.training.maps.regions.cloud import Cloud, renumbered
 from kohonet.training.maps.regions.communities import bisect, contracted
 
+SPECTRAL_CUTS = 64  # they take long, and finer parts are told apart as well by distance alone
 
-def nest(cloud: Cloud, graph: sparse.csr_array, found: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`Regions.leaves` and `Regions.parents`, down to single cells and by way of `found`."""
-    leaves, parents = np.zeros(len(found), int), [0]
-    for cells in [*reversed(list(_joins(cloud, graph, found))), *_cuts(graph.toarray(), found)]:
+
+def nest(splits: list[np.ndarray], n_cells: int) -> tuple[np.ndarray, np.ndarray]:
+    """`Regions.leaves` and `Regions.parents`, from the cells that each split takes away."""
+    leaves, parents = np.zeros(n_cells, int), [0]
+    for cells in splits:
         parents.append(leaves[cells[0]])
         leaves[cells] = len(parents) - 1
     return leaves, np.array(parents)
+
+
+def coarser(cloud: Cloud, graph: sparse.csr_array, labels: np.ndarray) -> list[np.ndarray]:
+    """The splits that lead from one region to these."""
+    return list(_joins(cloud, graph, labels))[::-1]
+
+
+def finer(cloud: Cloud, graph: sparse.csr_array, labels: np.ndarray) -> list[np.ndarray]:
+    """The splits that lead from these regions to single cells."""
+    splits, labels = list(islice(_cuts(graph.toarray(), labels), SPECTRAL_CUTS)), labels.copy()
+    for cells in splits:
+        labels[cells] = labels.max() + 1
+    merges = []
+    for label in np.flatnonzero(np.bincount(labels) > 1):
+        cells = np.flatnonzero(labels == label)
+        clusters = list(cells[:, None])
+        for first, second, height, _ in linkage(cloud.means[cells], "ward"):
+            merges.append((height, clusters[int(second)]))
+            clusters.append(np.append(clusters[int(first)], clusters[int(second)]))
+    return splits + [cells for _, cells in sorted(merges, key=lambda merge: merge[0])[::-1]]
 
 
 def _joins(cloud: Cloud, graph: sparse.csr_array, labels: np.ndarray) -> Iterator[np.ndarray]:

@@ -13,6 +13,7 @@ BANDWIDTH = 0.35  # of the groups' deviation along the line
 N_PLACES = 17  # at which the density is taken, from one group's median to the other's
 ROOT_ERROR = 8**-0.25  # the standard error of a difference between roots of such smooth counts
 NEIGHBOURLY = 0.3  # of a group's strongest tie to another; a weaker one is no shared border
+ENOUGH_ROWS = 1500  # of the smaller group
 N_BORDERS = 3
 LEAST_SAG, SAG_EVIDENCE = 0.3, 3.0  # a shoulder's depth, and that in standard errors
 MOST_LEVELS = 30  # a number with more is not taken to be rounded
@@ -34,6 +35,7 @@ class Valleys:
         """`pieces` are compact groups of cells. `roundings` has each rounded feature's step."""
         self.cloud, self.graph, self.pieces, self.roundings = cloud, graph, pieces, roundings
         self.known: dict[frozenset[bytes], Valley] = {}
+        self.edges = graph.tocoo()
 
     def of_neighbours(self, labels: np.ndarray) -> dict[tuple[int, int], Valley]:
         ties = contracted(self.graph, labels).toarray()
@@ -55,9 +57,10 @@ class Valleys:
         whole = self._of(one, other)
         if whole.depth >= CLEAR:
             return whole
-        crossing = self.graph[one][:, other].tocoo()
-        places = self.pieces[one][crossing.row], self.pieces[other][crossing.col]
-        ties = sparse.coo_array((crossing.data, places)).toarray()
+        edges, count = self.edges, self.pieces.max() + 1
+        crossing = np.flatnonzero(one[edges.row] & other[edges.col])
+        places = self.pieces[edges.row[crossing]] * count + self.pieces[edges.col[crossing]]
+        ties = np.bincount(places, edges.data[crossing], count * count).reshape(count, count)
         strongest = np.argsort(-ties, axis=None)[: min(N_BORDERS, np.count_nonzero(ties))]
         borders = []
         for near, far in zip(*np.unravel_index(strongest, ties.shape), strict=True):
@@ -70,7 +73,10 @@ class Valleys:
         key = frozenset(side.tobytes() for side in sides)
         if key not in self.known:
             members = [np.flatnonzero(side[self.cloud.cells]) for side in sides]
-            groups = [(self.cloud.rows[own], self.cloud.weights[own]) for own in members]
+            step = max(1, min(map(len, members)) // ENOUGH_ROWS)
+            groups = [
+                (self.cloud.rows[own[::step]], self.cloud.weights[own[::step]]) for own in members
+            ]
             self.known[key] = _valley(groups, self.roundings)
         return self.known[key]
 
@@ -96,11 +102,11 @@ def _valley(groups: list[tuple[np.ndarray, np.ndarray]], roundings: np.ndarray) 
     scatter = (stacked.T * weights) @ stacked / weights.sum() + roundings.T @ roundings / 12
     gap = means[1] - means[0]
     # Fisher's axis, drawn toward the line between the means where rows are few.
-    ridge = np.trace(scatter) / width * (0.05 + 5 * width / n_rows) + 1e-9 * (gap @ gap) + 1e-60
-    inverse = np.linalg.inv(scatter + ridge * np.eye(width))
+    ridge = np.trace(scatter) / width * (0.05 + 5 * width / n_rows) + 1e-9 * (gap @ gap) + 1e-30
+    inverse = np.linalg.inv(scatter + ridge * np.eye(width)).astype(np.float32)
     axis = inverse @ gap
     # A row pulls its own group's mean, and the axis with it; in many dimensions that digs a valley.
-    pulls = [((own @ inverse) * own).sum(axis=1) / max(1, len(own) - 1) for own in offsets]
+    pulls = [np.einsum("ij,ij->i", own @ inverse, own) / max(1, len(own) - 1) for own in offsets]
     first, second = offsets[0] @ axis + pulls[0], (offsets[1] + gap) @ axis - pulls[1]
     low, high = np.median(first), np.median(second)
     if not low < high:
@@ -111,7 +117,9 @@ def _valley(groups: list[tuple[np.ndarray, np.ndarray]], roundings: np.ndarray) 
         (high - low) / (N_PLACES - 1),
         0.6 * np.abs(roundings @ axis).max(initial=0),
     )
-    steps = (np.append(first, second) - np.linspace(low, high, N_PLACES)[:, None]) / bandwidth
+    steps = (
+        np.append(first, second) - np.linspace(low, high, N_PLACES, dtype=np.float32)[:, None]
+    ) / np.float32(bandwidth)
     counts = np.exp(-np.square(steps.clip(-12, 12), dtype=np.float32) / 2) @ weights
     peaks = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
     drops = np.sqrt(peaks) - np.sqrt(counts)
