@@ -56,14 +56,14 @@ class _Filler:
         encoder, source = self.som.encoder_, self.rows.source
         frame = self.rows.read(cells, rows).reindex(columns=encoder.columns)
         has_value = frame.notna().any(axis=1).to_numpy()
-        self.n_empty += np.count_nonzero(~has_value)
+        self.n_empty += int((~has_value).sum())
         guesses = self.som.impute(frame)
         columns = {name: cells[name] for name in source.columns}
         if not source.is_large:  # otherwise a later block might not be numbers
             columns = {name: as_numbers_if_unchanged(own) for name, own in columns.items()}
         for name, kind in zip(encoder.columns, encoder.kinds, strict=True):
             gaps = frame[name].isna().to_numpy() & has_value & guesses[name].notna().to_numpy()
-            self.counts[name] += np.count_nonzero(gaps)
+            self.counts[name] += int(gaps.sum())
             home = (self.rows.homes or {}).get(name, name)
             columns[home] = self._column(frame[name], guesses[name], gaps, kind)
         return pa.table(columns)

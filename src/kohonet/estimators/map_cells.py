@@ -301,9 +301,7 @@ class MapOfCells(Estimator):
         return self.map_rows(X, partial(_winners, layer, self._telling()), layer.cost)
 
     def _telling(self) -> np.ndarray:
-        """The features that have a say in the winner."""
-        gains, stretch = self.encoder_.gain[self.encoder_.sources], self.layer_.stretch
-        return np.flatnonzero(gains if stretch is None else gains * stretch)
+        return self.encoder_.telling(self.layer_.stretch)
 
 
 def without_value(rows: np.ndarray, features: np.ndarray) -> np.ndarray:

@@ -1,11 +1,14 @@
 """Parts of a graph with few links between them: by modularity, and by a normalised cut."""
 
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 from scipy.linalg import eigh
 
 from kohonet.kernels.modularity import move_nodes
-from kohonet.training.maps.regions.cloud import membership, renumbered
+from kohonet.rows.threads import in_parallel
+from kohonet.training.maps.regions.cloud import renumbered
 
 FAINT = 1e-4  # of all links, spread over every pair, so that no graph is in pieces
 
@@ -20,13 +23,18 @@ def communities(
         between = contracted(graph, labels)
         return between.trace() - resolution * np.square(between.sum(axis=1)).sum()
 
-    return max((_louvain(graph, resolution, rng) for _ in range(n_tries)), key=modularity)
+    return max(
+        in_parallel(partial(_louvain, graph, resolution), rng.spawn(n_tries)), key=modularity
+    )
 
 
 def contracted(graph: sparse.csr_array, labels: np.ndarray) -> sparse.csr_array:
     """The graph whose nodes are the groups."""
-    groups = membership(labels)
-    return (groups @ graph @ groups.T).tocsr()
+    sources, size = labels.repeat(np.diff(graph.indptr)), labels.max() + 1
+    if size * size > len(sources):
+        return sparse.csr_array((graph.data, (sources, labels[graph.indices])), (size, size))
+    ties = np.bincount(sources * size + labels[graph.indices], graph.data, size * size)  # sooner
+    return sparse.csr_array(ties.reshape(size, size))
 
 
 def bisect(graph: np.ndarray) -> tuple[np.ndarray, float]:

@@ -1,6 +1,6 @@
 """A map's regions: communities of linked cells, joined wherever no valley parts them.
 
-`benchmarks/regions.py` judges the constants here, on real tables, on shapes and on noise.
+`benchmarks/regions.py` judges this package's constants, on real tables, on shapes and on noise.
 """
 
 from dataclasses import dataclass, replace
@@ -8,29 +8,29 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial.distance import pdist, squareform
 
 from kohonet.layers.kohonen import Kohonen
 from kohonet.layers.regions import Regions
 from kohonet.rows.rows import Batch
-from kohonet.training.maps.regions.cloud import Cloud, renumbered
-from kohonet.training.maps.regions.communities import communities, contracted
+from kohonet.training.maps.regions.cloud import Cloud
+from kohonet.training.maps.regions.communities import communities
+from kohonet.training.maps.regions.joining import (
+    FEWEST_ROWS,
+    joined_unless_parted,
+    without_strays,
+    without_subtypes,
+)
 from kohonet.training.maps.regions.links import link_cells
 from kohonet.training.maps.regions.nesting import coarser, finer, nest
-from kohonet.training.maps.regions.valleys import Valley, Valleys, rounding_steps
+from kohonet.training.maps.regions.valleys import Valleys, rounding_steps
 
 MOST_CELLS = 2000  # some steps hold all pairs; the other cells join the nearest of these
 MOST_AXES = 64
 FEW_CELLS = 32  # so few are all linked to each other, and only valleys tell them apart
 FINE = 1.0  # the resolution of patches small enough to lie within one group
-RESOLUTIONS = 0.25, 0.4  # of regions, at 100 and at 500 cells: more rows can bear finer ones
+RESOLUTIONS = 0.25, 0.6  # of regions, at 100 and at 500 cells: more rows can bear finer ones
 N_TRIES = 8
 FLAT = 2.2, 3.2  # dimensions; in fewer, modularity cuts up any cloud, and proves nothing
-EVIDENCE = 0.8, 3.0  # the standard errors that a valley needs: with the links' word, and without
-LEAST_DEPTH = 0.1
-SUBTYPE_GAP, SUBTYPE_DEPTH = 0.65, 0.55  # of the usual gap to a nearest region; of a valley
-FEWEST_ROWS = 5  # of a region
 MEASURED_LEVELS = 30  # up to so many regions, or those found, each has its valley measured
 
 
@@ -82,9 +82,11 @@ def find_regions(sample: Batch, layer: Kohonen, rng: np.random.Generator) -> Fou
     else:
         resolution = np.interp(n_cells, (100, 500), RESOLUTIONS)
         labels = communities(links.faded, 1 if flatness > 0.8 else resolution, N_TRIES, rng)
-    pieces = _without_strays(cloud, links.by_rank, labels)
+    pieces = without_strays(cloud, links.by_rank, labels)
     valleys = Valleys(cloud, links.by_rank, pieces, roundings)
-    return Found(_without_subtypes(_joined(pieces, valleys, flatness), valleys), nodes, valleys)
+    return Found(
+        without_subtypes(joined_unless_parted(pieces, valleys, flatness), valleys), nodes, valleys
+    )
 
 
 def _sorted_into_cells(
@@ -115,52 +117,3 @@ def _sorted_into_cells(
             axes = np.linalg.qr(cloud.means.T @ (cloud.means @ axes)).Q
         cloud, roundings = replace(cloud, rows=cloud.rows @ axes), roundings @ axes
     return cloud, roundings, nodes
-
-
-def _without_strays(cloud: Cloud, graph: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
-    """A few rows stand apart from anything, so they join the group that they link to most."""
-    least = min(FEWEST_ROWS, max(2, len(cloud.rows) / 6))
-    while labels.max() and (sizes := np.bincount(labels[cloud.cells])).min() < least:
-        stray = sizes.argmin()
-        ties = contracted(graph, labels)[[stray]].toarray()[0]
-        ties[stray] = -1
-        labels = renumbered(np.where(labels == stray, ties.argmax(), labels))
-    return labels
-
-
-def _joined(labels: np.ndarray, valleys: Valleys, flatness: float) -> np.ndarray:
-    """All neighbours with no valley between them join at once, so that a ring's arcs close."""
-    while labels.max():
-        sizes = np.bincount(labels[valleys.cloud.cells])
-        joins, placed = np.eye(len(sizes), dtype=bool), set()
-        by_evidence = sorted(
-            valleys.of_neighbours(labels).items(), key=lambda pair: pair[1].evidence
-        )
-        for pair, valley in by_evidence:
-            small, large = sorted(pair, key=lambda label: sizes[label])
-            if not _parts(valley, flatness):
-                # A small group shows no valley on any side, and must not bridge two large ones.
-                joins[pair] = small not in placed or 3 * sizes[small] > sizes[large]
-                placed.add(small)
-        if not placed:
-            break
-        labels = connected_components(joins, directed=False)[1][labels]
-    return labels
-
-
-def _parts(valley: Valley, flatness: float) -> bool:
-    """Few links between two groups are evidence too, unless their rows are flat or like noise."""
-    doubt = flatness if valley.is_correlated else 1
-    is_evident = valley.evidence >= np.interp(doubt, (0, 1), EVIDENCE)
-    return (is_evident and valley.depth >= LEAST_DEPTH) or (valley.is_shoulder and doubt < 0.5)
-
-
-def _without_subtypes(labels: np.ndarray, valleys: Valleys) -> np.ndarray:
-    """Join groups that are half parted and far nearer than most: they are of a finer order."""
-    gaps = squareform(pdist(valleys.cloud.means_of(labels))) + np.diag(
-        [np.inf] * (labels.max() + 1)
-    )
-    near, joins = SUBTYPE_GAP * np.median(gaps.min(axis=1)), np.eye(len(gaps), dtype=bool)
-    for pair, valley in valleys.of_neighbours(labels).items():
-        joins[pair] = gaps[pair] < near and valley.depth < SUBTYPE_DEPTH
-    return connected_components(joins, directed=False)[1][labels]

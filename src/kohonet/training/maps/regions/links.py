@@ -10,7 +10,7 @@ from kohonet.training.maps.regions.cloud import Cloud
 
 N_LINKS = 8
 RANK_WEIGHTS = np.arange(1, N_LINKS + 1) ** -1.5
-CANDIDATES = 40  # the cells nearest to a row's own, among which its links are sought
+CANDIDATES = 24  # the cells nearest to a row's own, among which its links are sought
 REACH = 3  # a link fades by e over this many times the usual detour to a row's third link
 
 

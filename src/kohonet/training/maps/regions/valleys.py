@@ -15,7 +15,7 @@ ROOT_ERROR = 8**-0.25  # the standard error of a difference between roots of suc
 NEIGHBOURLY = 0.3  # of a group's strongest tie to another; a weaker one is no shared border
 ENOUGH_ROWS = 1500  # of the smaller group
 N_BORDERS = 3
-LEAST_SAG, SAG_EVIDENCE = 0.3, 3.0  # a shoulder's depth, and that in standard errors
+LEAST_SAG, SAG_EVIDENCE = 0.12, 3.0  # a shoulder's depth, and that in standard errors
 MOST_LEVELS = 30  # a number with more is not taken to be rounded
 
 
