@@ -243,13 +243,20 @@ def test_printed_without_backgrounds_it_keeps_its_colours_and_is_whole(
 ):
     labels = (X["height"].rank().astype(int) // 27).map("class {}".format)
     show(map_report(som, X, labels, n_regions=12))
-    page.pdf(path=tmp_path / "report.pdf", print_background=False)
-    subprocess.run(["pdftoppm", "-png", "-r", "50", "report.pdf", "page"], cwd=tmp_path, check=True)
-    pictures = [imread(path) for path in sorted(tmp_path.glob("page*.png"))]
+
+    def printed(name, backgrounds):
+        page.pdf(path=tmp_path / f"{name}.pdf", print_background=backgrounds)
+        subprocess.run(
+            ["pdftoppm", "-png", "-r", "50", f"{name}.pdf", name], cwd=tmp_path, check=True
+        )
+        return [imread(path) for path in sorted(tmp_path.glob(f"{name}*.png"))]
+
+    pictures = printed("report", backgrounds=False)
+    np.testing.assert_allclose(pictures, printed("with-backgrounds", backgrounds=True), atol=0.02)
     texts = subprocess.check_output(["pdftotext", "report.pdf", "-"], cwd=tmp_path, text=True)
     pages = list(zip(texts.split("\f"), pictures, strict=False))
     for title, key, inks in [
-        ("commonest class", "class 8", colours.DISTINCT[:9]),
+        ("cell's commonest class", "class 8", colours.DISTINCT[:9]),
         ("region's profile", "below all rows", colours.BELOW_AND_ABOVE),
     ]:
         [(text, picture)] = [(text, picture) for text, picture in pages if title in text]

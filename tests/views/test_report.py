@@ -138,7 +138,9 @@ def test_the_worst_case_stays_under_two_megabytes():
     X = pd.DataFrame(rng.standard_t(1.5, (6000, 45))).add_suffix(padding)
     X = X.mask(rng.random(X.shape) < 0.2)
     y = pd.Series(rng.integers(250, size=len(X))).astype(str) + padding
-    som = kohonet.SelfOrganizingMap((50, 50), max_epochs=2, sigma_end=1, random_state=0).fit(X)
+    som = kohonet.SelfOrganizingMap((50, 50), max_epochs=2, sigma_end=1, random_state=0).fit(
+        X[:600]
+    )
     reveal = pd.DataFrame({"note": [padding] * len(X)})
     report = map_report(som, X, y, n_regions=60, reveal=reveal, title=padding * 1000)
     assert len(report.html.encode()) < 2_000_000
@@ -265,3 +267,14 @@ def test_dates_are_spelled_as_dates_and_a_row_without_values_is_left_out():
     text = words(map_report(som, X, n_regions=2))
     assert "2001-02-1" in text
     assert "leaves out 1 row with no value" in text
+
+
+def test_a_comparison_on_a_number_is_in_its_units(wells):
+    X, y = wells[["gamma"]], wells["speed"]
+    found = kohonet.compare(
+        X, y, models=["kohonen", "linear"], sizes=(), folds=2, repeats=1, n_jobs=1
+    )
+    text, errors = words(comparison_report(found, X, y)), found.summary["error"]
+    assert f"is kohonen: it misses by about {errors[0]:.1f} on unseen rows" in text
+    assert f"A linear model misses by {errors[1]:.1f}" in text
+    assert "Predicted against true" in text

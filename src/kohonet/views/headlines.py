@@ -38,9 +38,8 @@ def _of_map(found: MapFindings) -> Headline:
 
 
 def _of_comparison(comparison: Any) -> Headline:
-    ranked = comparison.summary.sort_values("error", kind="stable")
-    best = ranked[ranked["neurons"].notna()].iloc[0]
-    fares = f"gets {percent(1 - best['error'])} of unseen rows right"
+    error = comparison.summary.set_index("model").at[comparison.best_name, "error"]
+    fares = f"gets {percent(1 - error)} of unseen rows right"
     if comparison.is_number:
-        fares = f"misses by about {significant(best['error'])} on unseen rows"
-    return "The best network here is ", shorten(best["model"]), f": it {fares}."
+        fares = f"misses by about {significant(error)} on unseen rows"
+    return "The best network here is ", shorten(comparison.best_name), f": it {fares}."

@@ -1,6 +1,6 @@
 """A map's regions: what sets each apart, and how they match what the user already knows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -27,6 +27,8 @@ class Profile:
     @classmethod
     def of(cls, measure: Measure, regions: np.ndarray, n_regions: int) -> Self:
         filled = measure.values[~np.isnan(measure.values)]
+        if measure.category is None and np.isin(filled, (0, 1)).all():  # a median would tell little
+            measure = replace(measure, category="1")
         is_number = measure.category is None
         values = by_group(regions, n_regions, measure.values, "median" if is_number else "mean")
         overall = np.median(filled) if is_number else filled.mean()

@@ -83,6 +83,8 @@ def _draw_map(ax: Axes, found: Findings) -> None:
     elif regions is not None and is_cut and not content.target:
         cells.draw_regions(ax, grid, regions)
         ax.set_title("The regions")
+        if is_bare and (count := regions.max() + 1) <= len(colours.DISTINCT):
+            add_legend(ax, colours.tints(grid, regions, count), region_names(range(count)))
     else:
         _draw_plane(ax, content, content.target or content.sizes)
     if regions is not None and is_cut:
