@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 from python_calamine import CalamineWorkbook
 
+from kohonet import read_table
 from kohonet.files.atomic import replacing
 from kohonet.files.writing import write_table
 

@@ -122,10 +122,11 @@ class MapWithRegions(MapOfCells):
         >>> int((regions == 1).sum())
         50
         """
-        regions, cells = np.append(self.regions(n_regions), NO_CELL), self._cells(X)
-        return (
-            cells.map_blocks(regions.take, meta=regions[:0]) if is_dask(cells) else regions[cells]
-        )  # type: ignore[attr-defined]
+        regions = np.append(self.regions(n_regions), NO_CELL)
+        cells: Any = self._cells(X)
+        if is_dask(cells):
+            return cells.map_blocks(regions.take, meta=regions[:0])
+        return regions[cells]
 
     def region_separation(self, n_regions: int | None = None) -> np.ndarray:
         """How clearly each region stands apart from its neighbours.

@@ -209,7 +209,9 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapWi
             start = self._start(batch, rng)
             self._keep(train_kohonen(batch, start, self.grid_, schedule, rng, every_row))
             shuffled = batch if self.algorithm == "batch" else batch[rng.permutation(len(batch))]
-            self._sample = Sample(shuffled[:kept], len(rows), rows.summary, rng.integers(2**63))
+            self._sample = Sample(
+                shuffled[:kept], len(rows), rows.summary, int(rng.integers(2**63))
+            )
         return self
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> np.ndarray:
@@ -351,7 +353,7 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapWi
         self.layer_, self.cell_means_ = hide_rows(layer, cells, self.grid_, sigma)
         self.cell_weights_ = cells.masses.max(axis=1).astype(np.float32)
         for outdated in ("_found_", "region_tree_", "novelty_", "cell_labels_"):
-            vars(self).pop(outdated, None)
+            self.__dict__.pop(outdated, None)
 
     @property
     def _n_features_out(self) -> int:

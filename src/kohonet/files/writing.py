@@ -134,5 +134,5 @@ def _write_exact_number(
 ) -> int | None:
     """A spreadsheet keeps 15 digits, so a longer identifier has to be text."""
     text = f"{value:f}" if isinstance(value, Decimal) else str(value)
-    is_long = abs(value) >= 10**15 or Decimal(f"{value:.15g}") != value
+    is_long = abs(int(value)) >= 10**15 or Decimal(f"{value:.15g}") != value
     return sheet.write_string(row, column, text) if is_long else None

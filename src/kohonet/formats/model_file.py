@@ -178,7 +178,8 @@ def _state_of(model: "Estimator") -> dict[str, Any]:
     """By the file's keys. An attribute that its class does not declare would be lost."""
     model.fitted_encoder()
     declared, unsaved = _declared_state(type(model)), getattr(model, "_unsaved", ())
-    fitted = {name: value for name, value in model.__getstate__().items() if name not in unsaved}
+    state: Any = model.__getstate__()
+    fitted = {name: value for name, value in state.items() if name not in unsaved}
     if lost := [name for name in fitted if name.endswith("_") and name not in declared.values()]:
         warnings.warn(f"A model file does not keep {', '.join(lost)}.", stacklevel=3)
     return {key: fitted[name] for key, name in declared.items() if name in fitted}

@@ -51,7 +51,7 @@ def _differentiate(
 @subroutine
 def _pack(
     slopes: np.ndarray, mix: np.ndarray, first: int, lines: np.ndarray, packed: np.ndarray
-) -> float:
+) -> np.float32:
     """Mix the outputs into one, from row `first` on. Return a unit of curvature's whole number."""
     pulls, curvatures, magnitude, mass = lines[0], lines[1], np.float32(1e-20), np.float32(1e-20)
     for row in range(len(packed)):
@@ -73,7 +73,7 @@ def _pack(
 
 
 @subroutine
-def _gain(left: np.int64, whole: np.int64, damping: float) -> float:
+def _gain(left: np.int64, whole: np.int64, damping: float) -> np.float32:
     right = whole - left
     left_pull, right_pull = np.float32(np.int32(left >> 32)), np.float32(np.int32(right >> 32))
     left_mass = np.float32(np.int32(left)) + damping
@@ -91,7 +91,7 @@ def _best_cut(
     packed: np.ndarray,
     damping: float,
     histogram: np.ndarray,
-) -> tuple[float, int]:
+) -> tuple[np.float32, int]:
     """The greatest gain from cutting every cell at one bin of this feature, and that bin."""
     n_cells, shift = 1 << level, np.uint32(level)
     for at in range(n_bins * n_cells):

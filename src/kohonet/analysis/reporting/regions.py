@@ -99,7 +99,7 @@ def matches(counts: np.ndarray) -> list[Match]:
         fullest = np.argsort(-counts[code], kind="stable")
         shares = counts[code, fullest].cumsum() / sizes[code]
         last = shares.searchsorted(0.9)
-        found.append(Match([code], sorted(fullest[: last + 1]), shares[last], False))
+        found.append(Match([int(code)], sorted(fullest[: last + 1]), shares[last], False))
     return sorted(found, key=lambda match: -sizes[match.classes].sum())
 
 

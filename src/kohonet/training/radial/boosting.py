@@ -60,7 +60,7 @@ class Booster:
     ) -> None:
         self.features, self.loss, self.is_improving = examples.features, loss, True
         most = int(np.clip(len(examples) // ROWS_PER_BIN, FEWEST_BINS, MOST_BINS))
-        cuts, bins = zip(*in_parallel(partial(_binned, most), self.features.T), strict=True)
+        cuts, bins = zip(*in_parallel(partial(_binned, most), [*self.features.T]), strict=True)
         self.n_bins = np.array([len(own) + 1 for own in cuts])
         self.cuts = np.array([np.pad(own, (0, MOST_BINS - len(own))) for own in cuts], np.float32)
         self.start = _best_constant(

@@ -90,7 +90,7 @@ def narrowed(branch: Branch) -> Branch:
         spreads, turns = np.linalg.eigh(np.cov(features @ metric, rowvar=False))
         axes = metric @ turns
     order = np.argsort(-spreads, kind="stable")
-    count = max(NARROW, 1 + np.count_nonzero(spreads[order].cumsum() < KEPT_SPREAD * spreads.sum()))
+    count = max(NARROW, 1 + int(spreads[order].cumsum().searchsorted(KEPT_SPREAD * spreads.sum())))
     if count > 0.7 * len(metric):  # the product with a matrix would cost what it saved
         return branch
     return replace(branch, metric=np.array(axes[:, order[:count]], np.float32, order="C"))

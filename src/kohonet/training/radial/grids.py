@@ -20,7 +20,7 @@ class GridBranch:
         targets, n_outputs = examples.targets, examples.targets.shape[1]
         self.is_binary = n_outputs == 2  # one log-odds serves both classes
         self.haste = max(1, n_outputs / USUAL_CLASSES)
-        self.outputs = np.float32([[-0.5, 0.5]]) if self.is_binary else np.eye(n_outputs, dtype="f")
+        self.outputs = np.array([[-0.5, 0.5]] if self.is_binary else np.eye(n_outputs), np.float32)
         loss = SQUARES if examples.are_numbers else CROSS_ENTROPY
         self.booster = Booster(examples, targets[:, self.is_binary :], loss, rng)
         self.grow(COARSE)

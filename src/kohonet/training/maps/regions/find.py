@@ -76,7 +76,7 @@ def find_regions(sample: Batch, layer: Kohonen, rng: np.random.Generator) -> Fou
     patches = communities(link_cells(cloud).faded, FINE, 1, rng)
     rounded = cloud.whitened(patches)
     links = link_cells(rounded)
-    flatness = np.interp(rounded.n_dimensions(patches), FLAT, (1, 0))
+    flatness = float(np.interp(rounded.n_dimensions(patches), FLAT, (1, 0)))
     if n_cells <= FEW_CELLS and len(cloud.rows) >= 2 * FEWEST_ROWS * n_cells:
         labels, flatness = np.arange(n_cells), 1
     else:

@@ -51,7 +51,7 @@ def joined_unless_parted(labels: np.ndarray, valleys: Valleys, flatness: float) 
 def _parts(valley: Valley, flatness: float) -> bool:
     """Few links between two groups are evidence too, unless their rows are flat or like noise."""
     doubt = flatness if valley.is_correlated else 1
-    is_evident = valley.evidence >= np.interp(doubt, (0, 1), EVIDENCE)
+    is_evident = valley.evidence >= float(np.interp(doubt, (0, 1), EVIDENCE))
     return (is_evident and valley.depth >= LEAST_DEPTH) or (valley.is_shoulder and doubt < 0.5)
 
 
