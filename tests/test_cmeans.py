@@ -17,7 +17,10 @@ from kohonet.training import cmeans
 @parametrize_with_checks(
     [FuzzyCMeans(3)],
     expected_failed_checks=lambda _: {
-        "check_sample_weight_equivalence_on_dense_data": "The start is drawn from the rows."
+        "check_sample_weight_equivalence_on_dense_data": "The start is drawn from the rows.",
+        "check_sample_weight_equivalence_on_sparse_data": "The start is drawn from the rows.",
+        "check_estimator_sparse_array": "It takes whatever has predict_proba for a classifier.",
+        "check_estimator_sparse_matrix": "It takes whatever has predict_proba for a classifier.",
     },
 )
 def test_scikit_learn_checks(estimator, check):

@@ -58,7 +58,7 @@ def test_a_small_table_flags_few_ordinary_rows_too():
 
 def test_a_new_category_is_novel_only_where_the_old_ones_recur():
     X, y = rows(600, 0)
-    towns = np.where(np.arange(600) < 20, np.arange(600), 0).astype(str)
+    towns = [f"town {n if n < 20 else 0}" for n in range(600)]
     X = pd.DataFrame(X).add_prefix("x").assign(unit=["m", "ft"] * 300, town=towns)
     model = KohonenClassifier(30, random_state=0).fit(X, y)
     assert model.is_novel(X.assign(unit="yard")).all()

@@ -58,13 +58,18 @@ class Branch:
 
 
 def start_branches(
-    examples: Examples, unlabelled: np.ndarray, is_share: np.ndarray, grids: list[Grids]
+    examples: Examples,
+    unlabelled: np.ndarray,
+    is_share: np.ndarray,
+    grids: list[Grids],
+    rng: np.random.Generator,
 ) -> list[Branch]:
     """A branch for each distance. Unlabelled rows help to place the ranks.
 
     `is_share` tells the features that stand for a category or an empty cell, which no warp bends.
     """
-    branches, scales = [], fit_scales(np.concatenate([examples.features, unlabelled]), is_share)
+    scales = fit_scales(np.concatenate([examples.features, unlabelled]), is_share, rng)
+    branches = []
     for distance in DISTANCES:
         warp = fit_warp(scales, distance.rank_share, distance.cut_share, grids)
         warped = replace(examples, features=warp.forward(examples.features))

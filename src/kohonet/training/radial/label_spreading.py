@@ -25,7 +25,7 @@ def spread_labels(
         return examples
     unlabelled = unlabelled[: MOST_NODES - len(examples)]
     nodes = np.concatenate([examples.features, unlabelled])
-    branches = learn_metrics(start_branches(examples, unlabelled, is_share, []), rng)[0]
+    branches = learn_metrics(start_branches(examples, unlabelled, is_share, [], rng), rng)[0]
     direct = np.mean([_direct_scores(branch, unlabelled) for branch in branches], axis=0)
     linked = _linked_scores(_neighbour_links(branches, nodes), examples)
 

@@ -43,7 +43,8 @@ def fit_network(rows: Rows, n_prototypes: int | str, rng: np.random.Generator) -
     grid = grids.GridBranch(sample, rng) if has_grids else None
 
     places, examples = sampling.for_prototypes(sample)
-    branches = start_branches(examples, unlabelled, is_share, grid.first_grids if grid else [])
+    first_grids = grid.first_grids if grid else []
+    branches = start_branches(examples, unlabelled, is_share, first_grids, rng)
     branches, difficulty = learn_metrics(branches, rng)
     prototypes = train_prototypes(branches[0], difficulty, budget, rng)
     is_whole = is_whole and len(examples) == len(sample)

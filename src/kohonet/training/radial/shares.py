@@ -10,6 +10,7 @@ from kohonet.training.radial.examples import Examples
 UNEVENNESS_COST = 15  # in nats, for a squared step from an even blend
 LEAST_SHARE = 0.08
 LEAST_GAIN = 5e-4  # of the loss, that a branch must bring for the time that it adds to predicting
+DOUBT = 1  # nats that a branch is forgiven, since few rows cannot show a small gain
 
 
 def fit_shares(held_out: list[np.ndarray], examples: Examples) -> np.ndarray:
@@ -24,8 +25,7 @@ def fit_shares(held_out: list[np.ndarray], examples: Examples) -> np.ndarray:
         fewer = kept.copy()
         fewer[np.flatnonzero(kept)[shares.argmin()]] = False
         others, their_loss = _blend(scores[fewer], targets, weights)
-        # Few rows cannot show a small gain, so there only a small share drops a branch.
-        is_idle = their_loss - loss < LEAST_GAIN * unit and LEAST_GAIN * unit > 1
+        is_idle = their_loss - loss < LEAST_GAIN * unit - DOUBT
         if not (is_idle or shares.min() < LEAST_SHARE * shares.sum()):
             break
         kept, shares = fewer, others

@@ -6,6 +6,7 @@ import numpy as np
 
 from kohonet.layers.grids import Grids
 from kohonet.layers.scaling import BrokenLines
+from kohonet.training.blending import FEWEST_ROWS, OVERSHOOT
 
 MOST_ROWS = 10_000
 N_PIECES = 32
@@ -22,7 +23,7 @@ class Scales(NamedTuple):
     values: np.ndarray  # standardised, and softened far out
 
 
-def fit_scales(features: np.ndarray, is_share: np.ndarray) -> Scales:
+def fit_scales(features: np.ndarray, is_share: np.ndarray, rng: np.random.Generator) -> Scales:
     """Features that are shares from 0 to 1, such as a category's, stay as they are.
 
     A value's share of the ranks is the root of its count, so that a column of mostly zeros still
@@ -30,10 +31,11 @@ def fit_scales(features: np.ndarray, is_share: np.ndarray) -> Scales:
     """
     ordered = np.sort(features[:MOST_ROWS].T, axis=1)
     ordered[:, 0], ordered[:, -1] = features.min(axis=0), features.max(axis=0)
+    overshoots = rng.uniform(*OVERSHOOT, (len(ordered), 2))
     knots = np.ones((3, len(ordered), N_PIECES + 1))
     knots[:, :, 0] = 0
     for feature in np.flatnonzero(~is_share):
-        knots[:, feature] = _column_knots(ordered[feature].astype(float))
+        knots[:, feature] = _column_knots(ordered[feature].astype(float), overshoots[feature])
     return Scales(*knots.transpose(0, 2, 1))
 
 
@@ -63,7 +65,7 @@ def _changes(places: np.ndarray, grids: list[Grids]) -> np.ndarray:
     return squares**CHANGE_POWER * (np.diff(places, axis=0) > 0)
 
 
-def _column_knots(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _column_knots(ordered: np.ndarray, overshoots: np.ndarray) -> tuple[np.ndarray, ...]:
     starts = np.flatnonzero(np.append(True, ordered[1:] > ordered[:-1]))
     shares = np.sqrt(np.diff(starts, append=len(ordered)))
     shares /= shares.sum()
@@ -71,11 +73,20 @@ def _column_knots(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarr
     quantiles = (1 - np.cos(np.linspace(0, np.pi, N_PIECES + 1))) / 2  # closer in the tails
     chosen = np.minimum(ends.searchsorted(quantiles), len(starts) - 1)
     places, ranks = ordered[starts[chosen]], (ends - shares / 2 - 0.5)[chosen] * np.sqrt(12)
-    if len(starts) == 2:  # as far apart as two categories, however rare one of them is
+    if len(starts) <= 2:  # as far apart as two categories, however rare one of them is
         levels = np.sqrt(2) * (places > places[0])
         return places, levels, levels
 
+    places = _no_rows_values(places, ordered, overshoots)
     cut = int(TRIMMED * len(ordered))
     usual = np.clip(ordered, ordered[cut], ordered[-1 - cut])
     deviations = (places - usual.mean()) / (usual.std() or ordered.std() or 1)
     return places, ranks, deviations / np.hypot(1, deviations / LIMIT)
+
+
+def _no_rows_values(places: np.ndarray, ordered: np.ndarray, overshoots: np.ndarray) -> np.ndarray:
+    """A knot that few rows share becomes a mean of three values; an end moves out past its row."""
+    firsts, lasts = ordered.searchsorted(places), ordered.searchsorted(places, "right")
+    means = ordered[firsts.clip(1, len(ordered) - 2) + np.array([[-1], [0], [1]])].mean(axis=0)
+    means[[0, -1]] += (places - means)[[0, -1]] * overshoots
+    return np.sort(np.where(lasts - firsts < FEWEST_ROWS, means, places))
