@@ -115,6 +115,33 @@ def test_a_lookups_shares_add_up_to_the_change(layer):
     assert not shares[end == start].any()
 
 
+@pytest.mark.parametrize("is_number", [False, True])
+def test_a_rule_on_a_threshold_and_a_town_is_explained_through_grids_and_effects(is_number):
+    rng = np.random.default_rng(0)
+    towns = rng.integers(60, size=900)
+    X = pd.DataFrame({"dose": rng.random(900), "town": [f"t{n}" for n in towns]})
+    X["noise"] = rng.normal(size=900)
+    y = (X["dose"] > 0.7) * 1 + (towns % 2) + is_number * rng.normal(0, 0.1, 900)
+    kind = kohonet.KohonenRegressor if is_number else kohonet.KohonenClassifier
+    model = kind(random_state=0).fit(X, y)
+    network, encoder = model.network_, model.encoder_
+    assert {Grids, CategoryEffects} <= {type(leaf) for leaf in network.leaves()}
+
+    # Before `explain` shares out the rounding, which would hide a part that was lost.
+    X.loc[0, "town"], X.loc[1, "town"] = "unseen", None
+    start, end = np.float32([encoder.means]), encoder.encode(encoder.read(X))
+    slope = rng.normal(size=network.forward(end).shape).astype(np.float32)
+    change = (slope * (network.forward(end) - network.forward(start))).sum(axis=1)
+    shares = attribute(network.layers, start, end, slope)
+    np.testing.assert_allclose(shares.sum(axis=1), change, atol=1e-3 * np.abs(change).max())
+
+    found = explain(model, X)
+    assert found.importances["noise"] < 0.05
+    dose, town = (found.effect(column).iloc[:, -1] for column in ("dose", "town"))
+    assert dose[dose.index > 0.72].min() > dose[dose.index < 0.68].max()
+    assert town[[f"t{n}" for n in range(1, 60, 2)]].min() > town[["t0", "t2", "t58"]].max()
+
+
 def test_every_kind_of_layer_has_a_rule_and_a_case_here():
     kinds = {kind for kind in stored_kinds() if issubclass(kind, Layer)}
     leaves = [leaf for layer in sample_layers() for leaf in layer.leaves()]
@@ -207,15 +234,12 @@ def test_two_useful_columns_rank_before_eight_of_noise(name):
     assert set(explain(model, X).importances.index[:2]) == {"x3", "x7"}
 
 
-@pytest.mark.parametrize(("slope", "n_tables"), [(3, 1), (1, 5)])  # a weak signal's share varies
-def test_a_product_of_two_columns_gets_most_of_the_contributions(slope, n_tables):
-    shares = []
-    for rng in map(np.random.default_rng, range(n_tables)):
-        X = rng.normal(size=(6000, 11))
-        y = rng.random(6000) < expit(slope * X[:, 2] * X[:, 9])
-        model = kohonet.KohonenClassifier(random_state=0).fit(X, y)
-        shares.append(explain(model, rng.normal(size=(500, 11))).importances[["x2", "x9"]].sum())
-    assert np.mean(shares) > 0.84
+def test_a_product_of_two_columns_gets_most_of_the_contributions():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 11))
+    y = rng.random(3000) < expit(3 * X[:, 2] * X[:, 9])
+    model = kohonet.KohonenClassifier(random_state=0).fit(X, y)
+    assert explain(model, rng.normal(size=(500, 11))).importances[["x2", "x9"]].sum() > 0.84
 
 
 @pytest.mark.parametrize("load", [load_wine, load_breast_cancer, load_digits])

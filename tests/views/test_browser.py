@@ -17,6 +17,11 @@ from kohonet.views import classifier_report, colours, comparison_report, map_rep
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FLAGS = ["--disable-gpu", "--disable-quic"]  # Playwright turns off background networking itself
 FILLS = "cells => cells.map(cell => cell.getAttribute('fill'))"
+EVERY_COLOURING = f"""menu => [...menu.options].map(option => {{
+    menu.value = option.value;
+    menu.dispatchEvent(new Event("change"));
+    return ({FILLS})([...document.querySelectorAll(".cell")]).join();
+}})"""
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="No chromium on PATH to test the report in")
 
@@ -63,10 +68,8 @@ def test_every_colouring_draws_and_markup_stays_text(kind, page, show, request, 
     assert all(text in seen for text in ["<u>table</u>.csv", "<b>noise</b>", "<i>kind</i>"])
     assert f"Share of {y.iloc[0]}" in page.text_content("#colour")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
-    colourings = set()
-    for index in range(n_choices := page.locator("#colour option").count()):
-        page.select_option("#colour", index=index)
-        colourings.add(tuple(page.locator(".cell").evaluate_all(FILLS)))
+    colourings = page.locator("#colour").evaluate(EVERY_COLOURING)
+    n_choices, colourings = len(colourings), set(colourings)
     assert n_choices >= len(colourings) >= max(10, n_choices - 2)  # confusions may share a cell
     assert page.locator("img, u, b:text-is('noise'), i:text-is('kind')").count() == 0
 
@@ -136,14 +139,76 @@ def test_directions_and_tracks_are_drawn(page, show, pay_report, speed_report):
         assert (
             page.locator(".effect", has_text="as gamma goes from").locator("polyline").count() == 2
         )
+        assert "gamma is " in page.inner_text("#findings")
         assert page.locator(".track svg").count() == 3
         assert all(well in page.inner_text("#group-errors") for well in ("North", "South", "West"))
         assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.locator("#predictions path").count() > 20
 
 
-def test_a_cell_says_only_what_is_so(page, show, pay_report):
+def lines_of(page, table):
+    """A table's cells, by the first of each line."""
+    lines = [line.split("\t") for line in page.locator(f"{table} tr").all_inner_texts()]
+    return {first.strip(): rest for first, *rest in lines}
+
+
+def test_regions_are_portrayed_and_set_against_classes_and_groups(page, show, X, y):
+    X = X[["height"]]
+    som = kohonet.SelfOrganizingMap((4, 6), random_state=0).fit(X)
+    show(map_report(som, X, y, n_regions=2, groups=np.arange(240) // 120))
+    far = som.predict_region(X[-1:], 2)[0]
+    lead = page.inner_text("#findings")
+    assert f"Region {far}, 33% of rows: high height" in lead
+    assert f"Region {1 - far}, 67% of rows: low height" in lead
+    assert f"Rows of Ирис lie in region {far} (100%)" in lead
+    assert lines_of(page, "#against-classes")["Ирис"][far] == "80"
+    assert float(lines_of(page, "#profiles")["height"][far]) == pytest.approx(1015, abs=0.5)
+    assert [lines_of(page, "#abundances")[group][far] for group in "01"] == ["0.0%", "66.7%"]
+
+
+def test_a_numeric_target_colours_the_map_and_enters_the_summary(page, show, som, X):
+    show(map_report(som, X, (X["height"] / 2).rename("half")))
+    assert "of the variance of half" in page.inner_text("#findings")
+    assert page.inner_text("#map-title") == "half on the map"
+    shades = [colours.RAMP.index(fill) for fill in fills(page)]
+    assert np.corrcoef(shades, som.prototypes_[:, 1])[0, 1] > 0.9
+
+
+def test_the_headline_and_its_baseline_are_both_shares_right(page, show, pay_report, wells):
     show(pay_report)
+    assert re.match(r"The model gets 9\d\.\d% of unseen rows right", page.inner_text(".headline"))
+    assert f"class gets {1 - wells['pay'].mean():.1%} right" in page.inner_text("#findings")
+
+
+def test_three_outliers_do_not_darken_the_gaps(page, show):
+    rows = np.array(np.divmod(np.arange(100), 10)).T + np.random.default_rng(0).random((100, 2)) / 2
+    rows[[23, 47, 75]] = 1000
+    show(map_report(kohonet.SelfOrganizingMap.from_prototypes(rows, (10, 10)), rows, n_regions=1))
+    page.select_option("#colour", "heights")
+    shades = [colours.RAMP.index(fill) for fill in fills(page)]
+    assert np.ptp(np.quantile(shades, [0.1, 0.7])) > len(colours.RAMP) / 5
+
+
+@pytest.mark.parametrize("reveal", [None, ["height"]])
+def test_a_cell_of_one_row_tells_of_it_only_on_request(page, show, som, X, y, reveal):
+    show(map_report(som, X[::4], y[::4], reveal=reveal))
+    winners = som.predict(X[::4])
+    row = np.flatnonzero(np.bincount(winners)[winners] == 1)[-1]
+    page.locator(".cell").nth(winners[row]).dispatch_event("click")
+    panel = page.inner_text("#cell")
+    assert [f"Row {row + 1}" in panel, y[::4].iloc[row] in panel] == [bool(reveal)] * 2
+
+
+def test_a_table_wider_than_the_screen_says_so(page, show, som, X):
+    show(map_report(som, X, n_regions=12))
+    assert page.locator("#profiles .cut").count() == 1
+    page.set_viewport_size({"width": 1100, "height": 740})
+    page.locator("#profiles .cut").wait_for(state="detached")
+
+
+def test_a_cell_says_only_what_is_so(page, show, pay_report, wells):
+    show(pay_report)
+    assert lines_of(page, "#importances")["porosity"][-1] == f"{wells.porosity.isna().mean():.1%}"
     seen = set()
     for cell in page.locator(".cell").all()[::5]:
         cell.dispatch_event("click")
@@ -172,7 +237,13 @@ def test_the_winners_point_is_on_the_chart_and_each_model_is_described(
 ):
     show(comparison_report(comparison, X, y))
     best = page.inner_text(".headline b")
-    assert page.locator("#sizes .given").last.text_content().startswith(f"{best}:")
+    point = page.locator("#sizes .given").last
+    assert point.text_content().startswith(f"{best}:")
+    dot, chart = point.bounding_box(), page.locator("#sizes .chart").bounding_box()
+    assert 0 < dot["x"] - chart["x"] < chart["width"] - dot["width"]
+    assert 0 < dot["y"] - chart["y"] < chart["height"] - dot["height"]
+    neurons, enough = lines_of(page, ".study")["hybrid"][2:4]
+    assert int(enough) <= int(neurons)
     assert all(text in page.inner_text("#models") for text in comparison.descriptions.values())
 
 
@@ -263,6 +334,14 @@ def test_printed_without_backgrounds_it_keeps_its_colours_and_is_whole(
         assert key in text
         assert all(has_colour(picture, ink) for ink in inks)
     assert "Save as" not in texts
+
+
+def test_nothing_is_wider_than_the_paper(
+    page, show, som, X, y, comparison, pay_report, speed_report
+):
     page.emulate_media(media="print")
     page.set_viewport_size({"width": 688, "height": 1000})  # A4 within the page's margins
-    assert page.evaluate("document.documentElement.scrollWidth") == 688
+    wide = map_report(som, X, n_regions=20)
+    for report in (wide, pay_report, speed_report, comparison_report(comparison, X, y)):
+        show(report)
+        assert page.evaluate("document.documentElement.scrollWidth") == 688

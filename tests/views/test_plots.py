@@ -177,6 +177,18 @@ def test_three_outliers_do_not_darken_a_u_matrix():
     assert np.ptp(np.quantile(cells.norm(cells.get_array()).data, [0.1, 0.7])) > 0.2
 
 
+def test_a_regions_name_is_not_written_on_one_that_it_surrounds():
+    grid = Grid(15, 20, True, False)
+    centres = layout.centres(grid)
+    labels = (np.linalg.norm(centres - centres.mean(axis=0), axis=1) < 2.5).astype(int)
+    names = ["Region 0", "Region 1"]
+    found = layout.captions(grid, labels, names, each_cell=False)
+    assert [text for _, _, text in found] == names
+    for across, down, text in found:
+        is_under = (np.abs(centres - (across, down)) < (1.5, 0.5)).all(axis=1)
+        assert set(labels[is_under]) == {names.index(text)}
+
+
 def test_profiles_are_the_regions_medians(som, X):
     ax = views.plot_profiles(som, X, 2)
     line = [label.get_text() for label in ax.get_yticklabels()].index("height")
@@ -197,7 +209,7 @@ def test_an_effects_lines_are_the_explanations(model, X):
     ax, effect = views.plot_effect(explanation, "height"), explanation.effect("height")
     np.testing.assert_allclose([line.get_ydata() for line in ax.lines[:3]], effect.T)
     assert {*effect.columns[1:], "height"} <= texts(ax)
-    assert "dotted" in " ".join(texts(views.plot_effect(explanation, X.columns[0])))
+    assert "not recorded" in " ".join(texts(views.plot_effect(explanation, X.columns[0])))
 
 
 def test_a_comparison_shows_each_network_as_it_was_given(comparison):
@@ -209,10 +221,19 @@ def test_a_comparison_shows_each_network_as_it_was_given(comparison):
 def test_a_reports_pictures_have_its_headline_and_keys(pay_report, speed_report, som, X, y):
     of_map = views.map_report(som, X, y, n_regions=2, row_names=[f"n{n}" for n in range(240)])
     for report, wanted in [
-        (pay_report, ["of unseen rows right", "True class", "Chance of pay = 1"]),
+        (
+            pay_report,
+            ["of unseen rows right", "Always guessing", "True class", "Chance of pay = 1"],
+        ),
         (speed_report, ["misses speed by about", "Predicted against true", "Effect of gamma"]),
-        (of_map, ["2 regions", "medians", "Ирис", " more"]),
+        (of_map, ["2 regions", "gap", "each class in each region", "medians", "Ирис", " more"]),
     ]:
         seen = " ".join(texts(report.plot().axes[0]))
         assert [text for text in wanted if text not in seen] == []
     assert not plt.get_fignums()
+
+
+def test_a_reports_effects_share_one_scale(pay_report):
+    charts = {ax.get_title(): ax for ax in pay_report.plot().axes}
+    gamma, rock = charts["Effect of gamma"], charts["Effect of rock"]
+    assert gamma.get_ylim()[1] == pytest.approx(rock.get_xlim()[1], rel=0.02)

@@ -105,6 +105,7 @@ def people(X):
     )
 
 
+@pytest.mark.filterwarnings("ignore:Left out, as text that never recurs")
 @pytest.mark.parametrize(
     "settings", [{"sigma_end": 0.3}, {"sigma_end": 0}, {"algorithm": "wta"}, None]
 )
@@ -244,6 +245,14 @@ def test_regions_are_set_against_every_class(X, y):
     assert f"{y.iloc[80]} share region {1 - far}" in words(report)
     assert "clear gap" in words(report)
     assert words(report).count("33.3%") == words(report).count("66.7%") == 2  # abundances
+
+
+def test_a_region_is_set_against_the_other_rows_and_a_flag_by_either_value():
+    is_far = np.arange(200) < 30
+    X = pd.DataFrame({"size": np.random.default_rng(0).normal(20 * is_far), "flag": 1 * is_far})
+    text = words(map_report(kohonet.SelfOrganizingMap(random_state=0).fit(X), X, n_regions=2))
+    assert "Low size: 0 (other rows: 20)" in text
+    assert "flag is 0 in 100% (other rows: 0%)" in text
 
 
 def test_noise_has_no_separate_groups():

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
 from kohonet.layers.grid import Grid
 from kohonet.views.wording import shorten
@@ -56,8 +57,7 @@ def captions(
         is_repeat = len(cells) == 1 and any(text == other for _, _, other in placed)
         if is_repeat or len(cells) < 0.45 * height * len(text):
             continue
-        own = points[cells]
-        across, down = own[np.linalg.norm(own - own.mean(axis=0), axis=1).argmin()]
+        across, down = _roomiest(points, patches == patch, 0.3 * len(text))
         margin = max(0, 0.3 * height * len(text) - 0.5)
         across = np.clip(across, margin, points[:, 0].max() - margin)
         if not any(
@@ -95,6 +95,16 @@ def caption_height(grid: Grid) -> float:
     """From a 32nd of a small map's width down to a 42nd, as long as that keeps it in a cell."""
     side = max(grid.shape)
     return float(np.clip(0.6, side / 42, side / 32))
+
+
+def _roomiest(points: np.ndarray, is_own: np.ndarray, stretch: float) -> np.ndarray:
+    """The patch's cell with most room for a name that is `stretch` times as wide as it is high.
+
+    Beyond the room that a name needs, the middle wins. The middle alone may lie in another patch.
+    """
+    own, squeeze = points[is_own], [max(1, stretch), 1]
+    room = KDTree(points[~is_own] / squeeze).query(own / squeeze)[0].clip(max=1.5)
+    return own[np.lexsort((np.linalg.norm(own - own.mean(axis=0), axis=1), -room.round(2)))[0]]
 
 
 def _side_by_side(grid: Grid) -> tuple[np.ndarray, np.ndarray]:

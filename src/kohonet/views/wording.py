@@ -1,7 +1,8 @@
 """How plots and the report spell names and numbers."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -12,6 +13,11 @@ def shorten(text: object, most: int = 40) -> str:
     text = " ".join(str(text).split())
     # Both ends stay, since long names often differ only in their last letters.
     return text if len(text) <= most else f"{text[: most - most // 3 - 1]}…{text[-(most // 3) :]}"
+
+
+def joined(texts: Iterable[str]) -> str:
+    *first, last = texts
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def percent(share: float, digits: int = 1) -> str:
@@ -58,8 +64,19 @@ def class_name(name: str, target: str | None) -> str:
     """A bare number or a bare "yes" would not read as a class."""
     is_bare = name.lstrip("+-").replace(".", "").isdigit() or len(name) < 2
     if is_bare or name.lower() in ("yes", "no", "true", "false"):
-        return f"{shorten(target)} = {name}" if target else f"class {name}"
+        return f"{shorten(target)} = {name}" if _is_named(target) else f"class {name}"
     return shorten(name)
+
+
+def classes_title(target: str | None) -> str:
+    if _is_named(target):
+        return f"{shorten(target)}: each cell's commonest class"
+    return "Each cell's commonest class"
+
+
+def _is_named(target: str | None) -> bool:
+    """A file without a header gives "column 1", which tells no more than "class" does."""
+    return bool(target) and not re.fullmatch(r"(?i)class|column \d+", str(target))
 
 
 def region_names(numbers: Sequence[int] | np.ndarray) -> list[str]:

@@ -50,7 +50,14 @@ class Effect:
         """1 where the answer rises from end to end, -1 where it falls, and 0 where it turns."""
         answers = curve.answers[self.recorded]
         rise = answers[-1] - answers[0]
-        return int(np.sign(rise)) if self.is_line and abs(rise) >= 0.8 * np.ptp(answers) else 0
+        return int(np.sign(rise)) if self.is_line and abs(rise) >= 0.7 * np.ptp(answers) else 0
+
+
+def effect_range(effects: list[Effect], observed: bool = False) -> tuple[float, float]:
+    """One scale for all charts, or a slight effect would look as steep as a strong one."""
+    curves = [curve for effect in effects for curve in effect.curves]
+    values = np.concatenate([c.answers for c in curves] + [c.observed for c in curves] * observed)
+    return 0 if curves[0].label is not None else np.nanmin(values), np.nanmax(values)
 
 
 def leading_effects(

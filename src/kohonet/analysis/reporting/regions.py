@@ -7,10 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from kohonet.analysis.reporting.classes import commonest, tally
-from kohonet.analysis.reporting.measures import Measure, by_group
+from kohonet.analysis.reporting.measures import FEWEST_ROWS, Measure, by_group
 
 MOST_REGIONS = 30
-NOTABLE = 0.4  # deviations from all rows, for a region's trait
+NOTABLE = 0.5  # deviations from the other rows, for a region's trait
 MOST_TRAITS = 3
 HOME = 0.7  # the share of a class's rows that makes a region its home
 
@@ -22,24 +22,45 @@ class Profile:
     measure: Measure
     values: np.ndarray
     overall: float
-    deviations: np.ndarray  # from `overall`, in the column's own spread
+    spread: float  # of the column
+    is_flag: bool  # whether it is a number column of 0 and 1, given as the share of 1
 
     @classmethod
     def of(cls, measure: Measure, regions: np.ndarray, n_regions: int) -> Self:
         filled = measure.values[~np.isnan(measure.values)]
-        if measure.category is None and np.isin(filled, (0, 1)).all():  # a median would tell little
-            measure = replace(measure, category="1")
+        if is_flag := bool(measure.category is None and np.isin(filled, (0, 1)).all()):
+            measure = replace(measure, category="1")  # a median would tell little
         is_number = measure.category is None
         values = by_group(regions, n_regions, measure.values, "median" if is_number else "mean")
         overall = np.median(filled) if is_number else filled.mean()
         # The deviation of a normal column, but one wild row cannot inflate it.
         spread = np.ptp(np.quantile(filled, [0.1, 0.9])) / 2.56 * is_number or filled.std()
-        return cls(measure.for_medians(), values, float(overall), (values - overall) / spread)
+        return cls(measure.for_medians(), values, float(overall), spread, is_flag)
 
     @property
     def shades(self) -> np.ndarray:
         """From -1 to 1. A column in which the regions differ little stays pale."""
-        return self.deviations / np.fmax.reduce(np.abs(self.deviations), initial=1.5)
+        deviations = (self.values - self.overall) / self.spread
+        return deviations / np.fmax.reduce(np.abs(deviations), initial=1.5)
+
+    def trait(self, place: int, is_outside: np.ndarray) -> "Trait":
+        """How one region differs from the rows outside it."""
+        measure, value = self.measure, self.values[place]
+        rest = measure.values[is_outside & ~np.isnan(measure.values)]
+        usual = np.median if measure.category is None else np.mean
+        others = float(usual(rest)) if len(rest) >= FEWEST_ROWS else np.nan
+        if self.is_flag and value < others:
+            measure, value, others = replace(measure, category="0"), 1 - value, 1 - others
+        # A category's absence says less than another's presence.
+        excess = abs(value - others) if measure.category is None else value - others
+        return Trait(measure, value, others, excess / self.spread)
+
+
+class Trait(NamedTuple):
+    measure: Measure
+    value: float  # a median or a share, in the region
+    others: float  # the same, outside it
+    strength: float
 
 
 class Match(NamedTuple):
@@ -74,13 +95,16 @@ class Regions:
     def sizes(self) -> np.ndarray:
         return np.bincount(self.codes + 1, minlength=len(self.numbers) + 1)[1:]
 
-    def traits(self, place: int) -> list[Profile]:
-        """What sets a region apart most. A category's absence says less than another's presence."""
-        deviations = np.array([profile.deviations[place] for profile in self.profiles])
-        is_number = [profile.measure.category is None for profile in self.profiles]
-        strengths = np.where(is_number, np.abs(deviations), deviations)
-        strongest = np.argsort(-strengths, kind="stable")[:MOST_TRAITS]
-        return [self.profiles[each] for each in strongest if strengths[each] >= NOTABLE]
+    @cached_property
+    def traits(self) -> list[list[Trait]]:
+        """What sets each apart most. The largest would differ little from all rows, most of which
+        are its own, so each is set against the rest."""
+        found = []
+        for place in range(len(self.numbers)):
+            own = (profile.trait(place, self.codes != place) for profile in self.profiles)
+            notable = [trait for trait in own if trait.strength >= NOTABLE]
+            found.append(sorted(notable, key=lambda trait: -trait.strength)[:MOST_TRAITS])
+        return found
 
     def against(self, codes: np.ndarray, n_codes: int) -> np.ndarray:
         """(codes, regions) counts of rows. Of a region with one row, nothing is told."""

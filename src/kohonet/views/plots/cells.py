@@ -58,7 +58,8 @@ def draw_classes(
     inks = colours.label_colours(grid, labels, len(names))
     draw_cells(ax, grid, facecolors=np.array([*inks, colours.NO_ROWS])[labels])
     if len(names) <= len(colours.DISTINCT):
-        add_legend(ax, inks, names)
+        n_blanks = int((labels < 0).any())
+        add_legend(ax, inks + [colours.NO_ROWS] * n_blanks, names + ["no rows"] * n_blanks)
     if is_bare:
         return
     if len(names) > len(colours.PALETTE):
@@ -71,6 +72,8 @@ def draw_classes(
         + radii[:, None, None] * np.c_[np.sin(turns), np.cos(turns)]
     )
     ax.add_collection(PolyCollection(list(dots), facecolors=np.array(inks)[seconds], linewidths=0))
+    if len(cells):
+        ax.set_xlabel("A dot is the next commonest, as large as its share.")
 
 
 def draw_regions(ax: Axes, grid: Grid, regions: np.ndarray) -> None:
@@ -81,7 +84,10 @@ def draw_regions(ax: Axes, grid: Grid, regions: np.ndarray) -> None:
 
 def draw_borders(ax: Axes, grid: Grid, labels: np.ndarray, width: float = 1.2) -> None:
     sides = list(layout.borders(grid, labels))
-    ax.add_collection(LineCollection(sides, colors=colours.INK, linewidths=width, capstyle="round"))
+    for ink, factor in ((colours.WHITE, 2), (colours.INK, 1)):  # edged, to show on dark cells
+        ax.add_collection(
+            LineCollection(sides, colors=ink, linewidths=factor * width, capstyle="round")
+        )
 
 
 def draw_captions(

@@ -8,8 +8,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from kohonet.tables.cells import spelling
 from kohonet.views.colours import BLUE, GREY, INK, LINES, ORANGE
 from kohonet.views.plots.drawing import add_legend, axes, literal, unframe
+from kohonet.views.wording import class_name
 
 MOST_BARS = 12
 MOST_CURVES = 8
@@ -163,8 +165,10 @@ def plot_effect(explanation: Any, column: Any, ax: Axes | None = None) -> Axes:
     ax = unframe(axes(ax))
     (_draw_lines if is_line else _draw_bars)(ax, effect, inks)
     values, levels = (ax.yaxis, ax.xaxis) if is_line else (ax.xaxis, ax.yaxis)
-    name = literal(effect.columns[0]) if len(inks) == 1 else "each class"
-    values.set_label_text(f"Added to {name}" if is_number else f"Added to the log-odds of {name}")
+    name = spelling(effect.columns[0])
+    if not is_number:
+        name = f"the log-odds of {class_name(name, None) if len(inks) == 1 else 'each class'}"
+    values.set_label_text(literal(f"Added to {name}", 70))
     levels.set_label_text(literal(column))
     if len(inks) > 1:
         add_legend(ax, inks, effect.columns)
@@ -179,7 +183,7 @@ def _draw_lines(ax: Axes, effect: pd.DataFrame, inks: list[str]) -> None:
             ax.axhline(value, color=ink, linestyle=":")
     ax.axhline(0, color=INK, linewidth=0.8)
     if not known.all():
-        ax.set_title("A dotted line is where it is not recorded", size=9, loc="right")
+        ax.set_title("Dotted: the rows where it is not recorded", size=9, loc="right")
 
 
 def _draw_bars(ax: Axes, effect: pd.DataFrame, inks: list[str]) -> None:

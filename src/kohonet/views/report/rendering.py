@@ -7,12 +7,13 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from kohonet.analysis.evaluating.results import COVERAGE
+from kohonet.analysis.reporting.effects import effect_range
 from kohonet.analysis.reporting.findings import Findings, ModelFindings
 from kohonet.analysis.reporting.measures import FEWEST_ROWS
 from kohonet.layers.regions import in_words
 from kohonet.tables.cells import spelling
 from kohonet.views import colours, wording
-from kohonet.views.headlines import headline
+from kohonet.views.headlines import headline, trust
 from kohonet.views.report import charts
 from kohonet.views.report.map_data import map_data
 from kohonet.views.report.map_shapes import MapShapes
@@ -58,8 +59,11 @@ def _templates() -> Environment:
     )
     templates.globals.update(
         headline=headline,
+        trust=trust,
+        effect_range=effect_range,
         charts=charts,
         colours=colours,
+        classes_title=wording.classes_title,
         region_names=wording.region_names,
         COVERAGE=COVERAGE,
         FEWEST_ROWS=FEWEST_ROWS,

@@ -14,3 +14,10 @@ function element(tag, attributes, ...children) {
 }
 
 document.documentElement.classList.add("scripted");
+
+// A phone draws no scroll bar, so a wide table must say that it goes on.
+function markCutTables() {
+  for (const table of all(".scroll")) table.classList.toggle("cut", table.scrollWidth > table.clientWidth + 1);
+}
+addEventListener("resize", markCutTables);
+markCutTables();

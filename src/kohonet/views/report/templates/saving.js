@@ -5,7 +5,7 @@ const PIXELS_A_POINT = 3; // sharp on a slide
 function traceDrawing(drawing, box) {
   const copy = drawing.cloneNode(true);
   for (const part of all(".controls, [display=none]", copy)) part.remove();
-  for (const use of all("use", copy)) use.replaceWith(byId(use.getAttribute("href").slice(1)).cloneNode());
+  for (const use of all("use", copy)) use.replaceWith(byId(use.getAttribute("href").slice(1)).cloneNode(true));
   for (const name of ["x", "y", "width", "height"]) copy.setAttribute(name, box[name]);
   return copy;
 }
@@ -63,7 +63,7 @@ async function save(figure, format) {
   const text = new XMLSerializer().serializeToString(picture(figure));
   const href = URL.createObjectURL(format === "PNG" ? await asPng(text) : new Blob([text], { type: "image/svg+xml" }));
   const title = (figure.querySelector("h2, h3") ?? figure.querySelector("figcaption")).textContent;
-  element("a", { href, download: `${title.replace(/[^\p{L}\p{N}]+/gu, " ").trim()}.${format.toLowerCase()}` }).click();
+  element("a", { href, download: `${title.replace(/[^\p{L}\p{N}']+/gu, " ").trim()}.${format.toLowerCase()}` }).click();
 }
 
 for (const figure of all("figure")) {
