@@ -78,6 +78,12 @@ def test_columns_by_name_or_pattern(run, flowers):
     assert learned_columns() == names
 
 
+def test_notes_beside_the_table_are_not_its_target(run, flowers):
+    outcome = fit(run, flowers.assign(**{"": pd.Series(["mean", 5.2])}), *QUICK)
+    assert "Target: 'kind'" in outcome.out
+    assert "Left out as notes beside the table: 'unnamed 6'" in outcome.err
+
+
 def test_a_column_read_as_text_is_learned_from_as_text(run, flowers):
     flowers.insert(0, "cost", [str(1000 + row % 30) for row in range(90)])
     flowers.insert(0, "sample", [str(500100 + 7 * row) if row % 9 else "STD" for row in range(90)])

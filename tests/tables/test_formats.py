@@ -125,6 +125,7 @@ STEPS = "100.0 31.5 80 3\n100.5 12.5 -999.25 4\n"
         gzip.compress(las(STEPS).replace("\n", "\r\n").encode()),
         las("100.0\n31.5 80\n3\n100.5\n12.5 -999.25\n4\n", wrap="YES"),
         las("100.0 31.5 80 3\n# note\n\n100.5 12.5-999.250 4\n\x1a"),
+        las(STEPS.replace(" ", ", ")),
         las(STEPS.replace(" ", ",")).replace("2.0 :", "3.0 :\nDLM. COMMA :"),
         las(STEPS.replace("-999.25", "-1.#IND")).replace("~A", "~Core_Definition\nTOP.M :\n~A"),
         las(STEPS).replace("~Curve", "~curve").replace("~Well", "~Well\nbroken line"),
@@ -184,8 +185,9 @@ def test_what_a_header_declares(path, text, expected, roles):
     assert {role: getattr(source, role) for role in roles} == roles
 
 
-def test_a_hidden_sheet_is_passed_over(tmp_path):
+def test_a_hidden_sheet_and_one_about_the_data_are_passed_over(tmp_path):
     with pd.ExcelWriter(tmp_path / "t.xlsx", engine="xlsxwriter") as book:
+        TABLE.dtypes.astype(str).to_excel(book, sheet_name="Read me")
         TABLE[::-1].to_excel(book, sheet_name="Old", index=False)
         TABLE.to_excel(book, sheet_name="New", index=False)
         book.sheets["New"].activate()

@@ -64,6 +64,10 @@ AROUND = {
     "one unit": f"{HEADER},,ppm,\n{ROWS}",
     "units and types": f"Survey\n{HEADER},[g],[g],\ntext,float,float,label\n{ROWS}",
     "questions": f'{HEADER}Where?,How much?,How much zinc?,What?\n' + ",".join(['"{""ImportId"":""Q""}"'] * 4) + f"\n{ROWS}",
+    "a laboratory's rows": f"{HEADER}Units,ppm,ppm,\nDetection limit,0.1,0.05,\nMethod,FA25,4A,\n{ROWS}",
+    "a limit below the units": f"{HEADER},ppm,ppm,\nLOD,0.1,0.05,\n{ROWS}",
+    "the name of an index": f"{HEADER},g,kg,\nsite,,,\n{ROWS}",
+    "a survey's kinds of answer": f"{HEADER},,Open-Ended Response,Response\n{ROWS}",
     "dashes": f"{HEADER}----,----,----,----\n{ROWS}",
     "footnote": f"{HEADER}{ROWS}\nSource: a survey, 2024\nInvented\n",
     "footnote without a gap": f"{HEADER}{ROWS}* provisional,,,\n",
@@ -118,6 +122,16 @@ def test_an_unusual_last_row_stays(read, last):
 def test_names(read, header, names):
     frame = read(header + "\n" + "".join(f"{n}.5,2,3,{n % 4},x\n" for n in range(20)))
     assert (list(frame), len(frame)) == (names.split(","), 20)
+
+
+def test_years_name_columns_of_any_size(read):
+    frame = read("land,2019,2020\n" + "".join(f"L{n},{n * 300},{n * 310}\n" for n in range(20)))
+    assert (list(frame), len(frame)) == (["land", "2019", "2020"], 20)
+    assert len(read("".join(f"x,{1990 + n},{1991 + n}\n" for n in range(20)))) == 20
+
+
+def test_a_category_may_be_spelled_like_a_laboratorys_heading(read):
+    assert len(read("test,value\n" + "LDL,3.5\nHDL,1.2\n" * 10)) == 20
 
 
 def test_a_first_row_is_data_unless_it_is_unlike_the_others(read):

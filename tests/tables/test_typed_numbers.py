@@ -36,6 +36,10 @@ def read(tmp_path):
         ("$1,912|$20|$3", [1912, 20, 3]),
         ("1.912,70 €|20 €|-3,5 €|- €", [1912.7, 20, -3.5, 0]),
         ("R$ 10,5|R$ 3", [10.5, 3]),
+        ("20.-|Fr. 3.50|Fr. 4.-|5-", [20, 3.5, 4, -5]),
+        ("%32|%4.5", [32, 4.5]),
+        ("2.5 ± 0.1|3+/-1|4", [2.5, 3, 4]),
+        ("850 sq ft|1200 sq ft", [850, 1200]),
         ("USD 10.5|USD 3|USD 4", [10.5, 3, 4]),
         ("32%|4.5 %|(2%)|0", [32, 4.5, -2, 0]),
         ("5.0|(1.8)|2.5-", [5, -1.8, -2.5]),
@@ -77,12 +81,36 @@ def test_cells_that_are_numbers(read, cells, values):
         "12345678901234567890|12345678901234567891",
         "500100|500107|STD1|500121|500128|500135|STD2|500149",
         "-9999|" * 40 + "wind 12|clear sky",
+        "1|2|3|X|X|2|1|Y",
+        "|".join(f"{1000 + n}|QC" for n in range(40)),
         "1 low|" * 99 + "2 high",
         "10.03.04|11.03.04",
     ],
 )
 def test_cells_that_stay_text(read, cells):
     assert read(cells.split("|")).tolist() == cells.split("|")
+
+
+@pytest.mark.parametrize("n_marks", [1, 60, 2000])
+@pytest.mark.parametrize("mark", ["NR", ":", "(X)", "M", "not detected", "-1.#IND", "欠測"])
+def test_a_short_mark_among_measurements_is_missing_however_often(read, mark, n_marks):
+    np.testing.assert_array_equal(
+        read([*MEASURED, *[mark] * n_marks]), [*MEASURED, *[nan] * n_marks]
+    )
+
+
+@pytest.mark.parametrize("n_words", [1, 60, 2000])
+@pytest.mark.parametrize("word", ["trace", "T", "free"])
+def test_a_word_that_may_be_an_amount_is_refused_however_often(read, word, n_words):
+    with pytest.raises(ValueError, match=f"'{word}' is not a number"):
+        read([*MEASURED, *[word] * n_words])
+
+
+def test_later_rows_may_have_only_the_short_marks_that_the_first_had():
+    notation = guess_notation(pd.Series([*map(str, MEASURED), "NR"]))
+    np.testing.assert_array_equal(read_series(pd.Series(["NR", "2"]), notation), [nan, 2])
+    with pytest.raises(ValueError, match="'F' is not a number"):
+        read_series(pd.Series(["F", "2"]), notation)
 
 
 def test_long_whole_numbers_stay_distinct_beside_a_gap(read, tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import Any, TypeVar
 
 import numpy as np
@@ -115,6 +116,14 @@ class OpenedTable:
             return nameless and cells[name].null_count == len(cells)
 
         return [name for name in self.columns if not is_padding(name)]
+
+    def side_notes(self, cells: pa.Table) -> list[str]:
+        """The last columns, if they have no name and only a few cells, as on a working sheet."""
+
+        def is_aside(name: str) -> bool:
+            return names.is_unnamed(name) and cells[name].null_count > 0.8 * len(cells)
+
+        return list(takewhile(is_aside, reversed(self.columns)))[::-1] if self.has_header else []
 
 
 class Loaded(OpenedTable):

@@ -54,6 +54,8 @@ class TrainingTable:
             raise ValueError("The table has no rows.")
         self.n_rows = (source.n_rows if streamed else None) or len(cells)
         self.columns = source.used_columns(cells)
+        notes = dict.fromkeys(source.side_notes(cells), "notes beside the table")
+        source.left_out = {**source.left_out, **notes}
         kept = [*choices.keep, *([row_names] if row_names else [])]
         assigned = Assignment.of(source, self.columns, replace(choices, keep=kept), needs_target)
         self.target, self.weight = assigned.target, assigned.weight

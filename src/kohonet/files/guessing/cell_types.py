@@ -21,6 +21,14 @@ MISSING = (
     r"(?i)^([-–—]*|\.+|\*+|#+|\?+|n[./]?[ad]\.?|-?nan|nat|null|none|missing|<na>|\\n|k\.a\.|н/д"
     r"|#n/?[av]|#н/д|#[^ !?]+[!?]|(< ?)?(lod|loq|bdl)|< ?m?dl|b\.d\.(l\.)?)$"
 )
+# Each laboratory and agency has marks of its own. They could be names or categories, so they count
+# only among measurements. `T` and `tr` are a trace, which is an amount.
+_SIGNS = r"[\pP ]*"
+CODED_MISSING = (
+    rf"(?i)^({_SIGNS}(<?[a-su-z]({_SIGNS}[a-z])?|null|nil|\p{{Han}}{{1,2}})?{_SIGNS}"
+    r"|(not?|below) [\pL ]+|un(known|defined|available|determined)|#n/a n/a|err:\d+"
+    r"|-?1\.#(ind|qnan)0*)$"
+)
 
 
 def _number_pattern(point: str, thousands: str) -> str:

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from kohonet.files.guessing import dates, kinds
 from kohonet.files.guessing.cell_types import (
+    CODED_MISSING,
     GLANCE,
     MISSING,
     NUMBER,
@@ -36,6 +37,7 @@ class Column(NamedTuple):
     ends: tuple[float, float] = (np.nan, np.nan)  # of numbers that are met for the first time
     n_below: int = 0  # cells such as <0.05
     n_above: int = 0
+    n_coded: int = 0  # cells such as NR, taken for missing
     is_order_guessed: bool = False
 
 
@@ -75,7 +77,9 @@ def read_column(
             column = None
     column = column or Column(as_text(cells), Notation("text"))
 
-    notation = replace(known or column.notation, missing_words=words)
+    notation = replace(
+        known or column.notation, missing_words=(*words, *column.notation.missing_words)
+    )
     if notation.kind == "number":
         stated = {value_of(word) or 0.0 for word in missing if is_number(word)}
         notation = replace(notation, missing=tuple(sorted({*notation.missing, *stated})))
@@ -134,6 +138,8 @@ def _typed(
     if kinds.is_truth(text):
         flags = text.cast(pa.bool_()).cast(pa.int64())
         return None if may_be_text else Column(flags, Notation("number"))
+    if not known and (column := _less_coded_marks(text, may_be_text, file)):
+        return column
 
     seconds = dates.seconds(text, is_time=not may_be_text)
     if 2 * count(seconds.is_valid()) > count(digits.is_number):
@@ -143,6 +149,20 @@ def _typed(
         unit = "day" if count(pc.match_substring(text, "day")) else "minute"
         return _times(seconds, unit, known, text)
     return _dressed(text, may_be_text, known, file)
+
+
+def _less_coded_marks(text: pa.ChunkedArray, may_be_text: bool, file: FileMarks) -> Column | None:
+    """Measurements among marks such as NR, which the notation keeps for later rows."""
+    is_coded = pc.match_substring_regex(text, CODED_MISSING)
+    rest, marks = without(text, is_coded), pc.unique(text.filter(is_coded)).to_pylist()
+    if not 0 < len(marks) <= kinds.FEW_MARKS or not kinds.are_varied_numbers(rest):
+        return None
+    if kinds.are_sample_numbers(rest.drop_null(), text.filter(is_coded)) and may_be_text:
+        return None
+    if not (column := _typed(rest, may_be_text, None, file)):
+        return None
+    notation = replace(column.notation, missing_words=tuple(sorted(marks)))
+    return column._replace(notation=notation, n_coded=count(is_coded))
 
 
 def _dressed(

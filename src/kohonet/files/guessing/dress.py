@@ -12,12 +12,16 @@ from kohonet.files.guessing.cell_types import decimal_mark, is_number
 
 _DIGITS = r"(?:\d+(?:[.,'’]\d+| \d{3})*|[.,]\d+)(?:[eE][-+]?\d+|[dD][-+]\d+)?"
 _SYMBOL = r"[$¢-¥֏฿₠-₿￥]"
-CURRENCY = rf"(?:[A-Z]{{0,2}}{_SYMBOL}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|RUB|Rs\.?|kr\.?)"
-_UNIT = rf"{_SYMBOL}|[%‰°][^\s()]{{0,7}}|/?[^\W\d_][^\s,;:()]{{0,11}}"
+_CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|RUB|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|SGD|HKD|KRW"
+CURRENCY = rf"(?:[A-Z]{{0,2}}{_SYMBOL}|{_CODES}|(?:Rs|Rp|kr|Fr)\.?)"
+_UNIT = rf"{_SYMBOL}|[%‰°][^\s()]{{0,7}}|(?:(?:sq|cu)\.? )?/?[^\W\d_][^\s,;:()]{{0,11}}"
+_NO_CENTS = "[.,][-–]{1,2}"  # 20.- is twenty francs, where 20- is a debt
+_UNCERTAINTY = rf" ?(?:±|\+/-) ?{_DIGITS}"
 # A cell's shape is the cell with 0 in the place of its digits.
 _SHAPE = re.compile(
-    rf"(?P<limit>[<>]=?|[≤≥])? ?(?P<outer>[-+−–(]?) ?(?P<before>{CURRENCY})? ?(?P<inner>[-+−–(]?)"
-    rf"0\.?(?P<close>[-)]?)(?P<space> ?)(?P<after>{_UNIT})?(?P<end>\)?)"
+    rf"(?P<limit>[<>]=?|[≤≥])? ?(?P<outer>[-+−–(]?) ?(?P<before>{CURRENCY}|%)? ?(?P<inner>[-+−–(]?)"
+    rf"0(?:{_NO_CENTS}|{_UNCERTAINTY}|\.)?"
+    rf"(?P<close>[-)]?)(?P<space> ?)(?P<after>{_UNIT})?(?P<end>\)?)"
 )
 _NOTHING = rf"^({CURRENCY}) ?[-–—]$|^[-–—] ?({_SYMBOL})$"  # an accountant's zero
 _MULTIPLES = {"k", "K", "m", "M", "B", "bn", "mn", "mln"}

@@ -6,10 +6,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kohonet.files.guessing.cell_types import GLANCE, all_of, count, is_missing
-from kohonet.files.guessing.dress import CURRENCY, Dressed
+from kohonet.files.guessing.dress import CURRENCY, Dressed, value_of
 
 _WORDY = re.compile(rf"^(?!{CURRENCY} ?[-(]?\d)[^\W\d]|[^\W\d]\d+[^\W\d]|^\d+[-/]\d+[-/]")
 _FEW = 10  # distinct values, which may as well be categories
+FEW_MARKS = 5  # distinct words in a column, which may all stand for a missing number
+_MOST_CODES = 25  # distinct whole numbers, which may be categories along with a few words
 _EXACT = 2**53  # a float holds every whole number below it
 
 
@@ -19,7 +21,17 @@ def is_plainly_text(text: pa.ChunkedArray) -> bool:
     words = (
         one for one in counts if _WORDY.search(one["values"]) and not is_missing(one["values"])
     )
-    return sum(one["counts"] for one in words) > max(1, 0.9 * min(GLANCE, len(text)))
+    sizes = [one["counts"] for one in words]
+    is_one_mark = len(sizes) <= FEW_MARKS < len(counts) - len(sizes)
+    return sum(sizes) > max(1, 0.9 * min(GLANCE, len(text))) and not is_one_mark
+
+
+def are_varied_numbers(text: pa.ChunkedArray) -> bool:
+    """Whether the cells are too varied to be the codes of categories, as chromosomes are."""
+    values = pc.unique(text).drop_null()[:GLANCE].to_pylist()
+    numbers = [cell for cell in values if value_of(cell) is not None]
+    has_fractions = any(re.search(r"[.,]\d", cell) for cell in numbers)
+    return len(numbers) > max(FEW_MARKS if has_fractions else _MOST_CODES, len(values) / 2)
 
 
 def is_truth(text: pa.ChunkedArray) -> bool:
@@ -91,19 +103,21 @@ def is_meant_as_numbers(text: pa.ChunkedArray, is_numeric: pa.ChunkedArray) -> b
     numbers, words = text.filter(is_numeric), text.filter(pc.invert(is_numeric))
     if len(words) > 1 and len(pc.unique(numbers)) < 2:  # notes, and one mark for "none"
         return False
-    if _are_sample_numbers(numbers, words):
+    if are_sample_numbers(numbers, words):
         return False
     if len(words) <= max(1, 0.02 * len(numbers)) < len(numbers):
         return True
     if len(pc.unique(words)) == len(words) <= min(5, 0.1 * len(numbers)):  # no category recurs
         return True
+    if len(pc.unique(words)) <= FEW_MARKS and are_varied_numbers(numbers):
+        return True  # however often they recur
     if len(pc.unique(text.drop_null())) < min(20, max(4, len(numbers) + len(words))):
         return False
     n_fractions = count(pc.match_substring_regex(numbers, "[.,]"))
-    return len(words) < (len(numbers) if len(pc.unique(words)) <= 5 else n_fractions)
+    return len(words) < (len(numbers) if len(pc.unique(words)) <= FEW_MARKS else n_fractions)
 
 
-def _are_sample_numbers(numbers: pa.ChunkedArray, words: pa.ChunkedArray) -> bool:
+def are_sample_numbers(numbers: pa.ChunkedArray, words: pa.ChunkedArray) -> bool:
     """Whole numbers that hardly repeat, and either count up or stand beside names like STD1."""
     if len(numbers) < 5 or not all_of(pc.match_substring_regex(numbers, r"^\d{1,18}$")):
         return False

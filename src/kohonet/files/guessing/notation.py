@@ -33,7 +33,7 @@ class Notation:
     is_share: bool = False  # whether all values lay within -1 and 1, so that 32% is 0.32
     order: str = ""  # of day and month, in a date such as 03/04/2024
     missing: tuple[float, ...] = ()  # numbers that stand for a missing value
-    missing_words: tuple[str, ...] = ()  # the user's own marks, as they are spelled
+    missing_words: tuple[str, ...] = ()  # the user's or the file's own marks, as spelled
     shuns_marks: bool = False  # whether -999 and its like lie far below all its values
 
     @classmethod

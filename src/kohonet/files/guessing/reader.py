@@ -86,6 +86,9 @@ class ColumnReader:
         _remark_on(below, "Took a value such as <0.05 for half its limit")
         above = {name: column.n_above for name, column in columns.items()}
         _remark_on(above, "Took a value such as >100 for its limit")
+        coded = {name: column.n_coded for name, column in columns.items()}
+        marks = {w for c in columns.values() if c.n_coded for w in c.notation.missing_words}
+        _remark_on(coded, f"Took {listed(sorted(marks), 6)} for missing", "among measurements")
         return columns
 
 

@@ -121,5 +121,6 @@ def _encoding(head: bytes) -> str:
     )
     best = max(guesses, key=lambda g: g["confidence"] * _FAVOUR.get(str(g["encoding"]), 1))
     if best["encoding"] is None:
-        raise ValueError("The file is in no format that kohonet reads, or needs its `encoding=`.")
+        way_out = "; export the table as CSV" if b"\0" in head else ", or needs its `encoding=`"
+        raise ValueError(f"The file is in no format that kohonet reads{way_out}.")
     return best["encoding"]

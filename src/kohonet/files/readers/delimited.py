@@ -16,7 +16,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from kohonet.files.guessing.cell_types import is_word
+from kohonet.files.guessing.cell_types import is_number, is_word
+from kohonet.files.guessing.dress import value_of
 from kohonet.files.guessing.layout.header import HEAD_ROWS, STRAYS, find_layout
 from kohonet.files.guessing.layout.separator import find_separator
 from kohonet.files.guessing.text import HEAD_BYTES, TextFile
@@ -32,6 +33,7 @@ LARGE_BYTES = 150 << 20
 BLOCK_BYTES = 24 << 20
 PARSED_BYTES = 1 << 20  # at a time, by each of pyarrow's threads
 _BLANKS = f"{STRAYS}\t\x1a"
+_WRAPPED = re.compile(r'"(?:[^"]|"")*+"')
 _MOST_TOTALLED = 100  # stacked tables; more are the pages of one
 
 
@@ -39,7 +41,7 @@ class Delimited(OpenedTable):
     are_marks_guessed = True
 
     def __init__(self, file: TextFile, options: ReadOptions) -> None:
-        self.records, start = _records_of(file.in_utf8(), options)
+        self.records, start = _records_of(_unwrapped(file.in_utf8()), options)
         head = _head(self.records, start)
         layout = find_layout([record.cells for record in head], options)
         header, body = head[layout.header.start : layout.first_row], head[layout.first_row :]
@@ -232,6 +234,26 @@ class Delimited(OpenedTable):
         cells = "1 cell" if len(record.cells) == 1 else f"{len(record.cells)} cells"
         place, width = self.records.place(record.start), len(self.columns)
         raise ValueError(f"{place} has {cells}, but the table has {width} columns.") from None
+
+
+def _unwrapped(file: TextFile) -> TextFile:
+    """A spreadsheet that took each line for one cell saves the lines in quotes."""
+    lines = [line.rstrip("\r\n") for line in file.head if line.strip()]
+    if len(lines) < 3 or not all(map(_WRAPPED.fullmatch, lines)):
+        return file
+    inner = [_unquoted(line) for line in lines]
+    rows = list(csv.reader(inner, delimiter=(separator := find_separator(inner))))
+    is_table = separator != " " and len({*map(len, rows)}) == 1 and any(map(is_number, rows[-1]))
+    if not is_table or value_of(inner[-1]) is not None:
+        return file  # one column, of phrases or of numbers with commas
+    path = scratch_file()
+    with path.open("w", encoding="utf-8", newline="") as copy:
+        copy.writelines(_unquoted(line.rstrip("\r\n")) + "\n" for line in file.lines())
+    return TextFile(path, "utf-8")
+
+
+def _unquoted(line: str) -> str:
+    return line[1:-1].replace('""', '"') if _WRAPPED.fullmatch(line) else line
 
 
 def _records_of(file: TextFile, options: ReadOptions) -> tuple[Records, int]:

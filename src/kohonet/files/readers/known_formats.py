@@ -73,6 +73,7 @@ UNREAD_FORMATS = (
     ("an SQLite database", rb"SQLite format 3\0", _EXPORT),
     ("a DuckDB database", rb".{8}DUCK[\0-\x7f]\0\0\0", _EXPORT),
     ("an Access database", rb"\0\x01\0\0Standard (Jet|ACE) DB", _EXPORT),
+    ("a dBase table", rb"[\x03\x30\x83].[\x01-\x0c][\x01-\x1f].{8}\0\0", _EXPORT),
     ("NetCDF", rb"CDF[\x01\x02\x05]", _EXPORT),
     ("FITS", rb"SIMPLE  = +T", _EXPORT),
     ("Avro", rb"Obj\x01", _EXPORT),

@@ -19,7 +19,8 @@ from kohonet.tables import names
 
 _SECTIONS = {"~Version": "~v", "~Well": "~w", "~Curve": r"~(c\b|curve|log_definition)"}
 _DATA_SECTION = re.compile(r"(?i)~(a|log_data)")
-_RUN_ON = re.compile(r"(?<=\d)(?=-\d+\.)")  # a wide value fills its field: 12.5-999.25
+# A wide value fills its field, as in 12.5-999.25; and some programs add a comma to each.
+_RUN_ON = re.compile(r"(?<=\d)(?=-\d+\.)|,\s")
 _POSITION = re.compile(r"(?i)(depth?(_\w+)?|md|tvd\w*|[xyz]_?loc|latitude|longitude)$")
 _SEPARATORS = {"COMMA": ",", "TAB": "\t"}
 Lines = Iterable[tuple[int, str]]

@@ -22,6 +22,11 @@ from kohonet.files.readers.grid import laid_out
 from kohonet.progress import remark
 from kohonet.tables import names
 
+_ABOUT_THE_DATA = re.compile(
+    r"(?i)read.?me|about|notes?|info(rmation)?|meta.?data|(table of )?contents|cover|legend"
+    r"|(data.)?(dictionary|description)|codebook|instructions"
+)
+
 
 def open_workbook(path: Path, options: ReadOptions) -> Loaded:
     try:
@@ -53,6 +58,7 @@ def _sheet_name(book: CalamineWorkbook, wanted: str | None) -> str:
     shown = [
         s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible
     ] or sheets
+    shown = sorted(shown, key=lambda name: bool(_ABOUT_THE_DATA.fullmatch(name.strip())))
     opened = (book.get_sheet_by_name(name, load_merged_cells=False) for name in shown)
     sizes = {}
     for sheet in opened:

@@ -14,6 +14,7 @@ from kohonet.files.guessing.layout.header_rows import (
     count_lower_rows,
     heads_groups,
     holds_numbers,
+    is_year,
     joined_names,
 )
 from kohonet.files.limits import check_shape
@@ -177,6 +178,8 @@ def _is_header(top: Row, body: Sequence[Row], options: ReadOptions) -> bool:
             if len(numbers) >= _LONG_COUNT or any(_is_unlike(*pair) for pair in numbered):
                 return True
             return len(numbers) < len(top) and (len(numbers) > 2 or len(body) > 4)
+        if _name_years(numbered):
+            return True
         if len(body) >= 8 and numbered and all(_lies_far_from(*pair) for pair in numbered):
             return len(set(numbers)) == len(numbers)  # years, wavelengths
 
@@ -190,6 +193,15 @@ def _is_header(top: Row, body: Sequence[Row], options: ReadOptions) -> bool:
     if (known and len(body) < 20) or (has_a_category and any(map(holds_numbers, columns))):
         return False
     return 2 * sum(cell in below for cell, below in pairs) < max(1, len(pairs))
+
+
+def _name_years(numbered: Sequence[tuple[str, Row]]) -> bool:
+    """Whether these cells are years at even steps, above columns that mostly hold no such year."""
+    if not numbered or not all(is_year(cell) for cell, _ in numbered):
+        return False
+    steps = {int(right) - int(left) for (left, _), (right, _) in pairwise(numbered)}
+    are_unlike = all(2 * sum(map(is_year, below)) < len(below) for _, below in numbered)
+    return len(steps) == 1 and abs(steps.pop()) in (1, 2, 5, 10) and are_unlike
 
 
 def _holds_only_numbers(cells: Row) -> bool:

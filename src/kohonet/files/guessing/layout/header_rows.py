@@ -11,6 +11,11 @@ from kohonet.files.guessing.dress import value_of
 Row = Sequence[str]
 _MOST_ROWS = 3  # below the first
 _LAST_HEADING = re.compile('{"ImportId"')  # of a Qualtrics survey's three rows
+_DESCRIPTION = re.compile(
+    r"(?i)(units?( symbol)?|(analy\w+ )?methods?( code)?|scheme|l?[lm]?dl|lo[dqr]|d\.l\."
+    r"|((lower|upper|method) )?(detection|reporting)( limits?)?|limits? of \w+|det\.? ?lim\w*\.?):?"
+)
+_ANSWER_HEADINGS = {"Response", "Open-Ended Response"}  # in SurveyMonkey's second row
 _BASE = r"[nuµμmcdhkMG]?(g|m|s|l|L|Pa|Hz|V|A|W|J|N|S|mol|Wh|bar)[23²³]?|ft|lbs?|min|h|hr|ha|t|yr|cc"
 _UNIT = re.compile(
     rf"[(\[].*[)\]]|(wt|vol)?\.? ?%|‰|°.?|deg ?[CF]?|pp[mbt]|[$€£]|(?i:days?|years?|ohm.?m|g?api)"
@@ -33,6 +38,26 @@ def are_units(row: Row) -> bool:
 
 def count_lower_rows(top: Row, body: Sequence[Row]) -> int:
     """How many of the first rows below the header's `top` row belong to it."""
+    n_rows = _count_descriptions(body) or _count_headings(top, body)
+    n_rows += _count_descriptions(body[n_rows:])
+    return n_rows + (0 < n_rows < len(body) - 1 and _names_the_index(body[n_rows:]))
+
+
+def _count_descriptions(body: Sequence[Row]) -> int:
+    """A laboratory's report heads such rows, as in `Detection limit`, in the column of samples."""
+    headings = [next(filter(None, row), "") for row in body]
+    described = list(takewhile(_DESCRIPTION.fullmatch, headings[:-1]))
+    return len(described) if all(headings.count(heading) == 1 for heading in described) else 0
+
+
+def _names_the_index(rows: Sequence[Row]) -> bool:
+    """Below a header of several rows, pandas gives the index's name a row of its own."""
+    return len(rows[0]) > 2 and is_word(rows[0][0]) and not any(rows[0][1:]) and any(rows[1][1:])
+
+
+def _count_headings(top: Row, body: Sequence[Row]) -> int:
+    if len(body) > 1 and _ANSWER_HEADINGS & {*body[0]} and not body[0][0] and body[1][0]:
+        return 1
     for at, row in enumerate(body[: min(_MOST_ROWS, len(body) - 1)]):
         if any(map(_LAST_HEADING.match, row)):
             return at + 1
@@ -51,7 +76,11 @@ def _are_years(row: Row) -> bool:
     """The same few under each group's name."""
     numbers = list(filter(is_number, row))
     is_repeated = 1 < len(set(numbers)) <= len(numbers) / 2
-    return is_repeated and all(re.fullmatch(r"(19|20)\d\d", number) for number in numbers)
+    return is_repeated and all(map(is_year, numbers))
+
+
+def is_year(cell: str) -> bool:
+    return bool(re.fullmatch(r"(19|20)\d\d", cell))
 
 
 def _is_heading(row: Row, columns: Sequence[Row]) -> bool:

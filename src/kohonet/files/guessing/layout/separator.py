@@ -9,7 +9,7 @@ from kohonet.files.guessing.cell_types import is_number, is_word
 from kohonet.files.guessing.dress import value_of
 
 _MARKS = "\t;,| "  # a tie goes to the first, as cells hold the later ones more often
-_UNCUT = re.compile(r'[\t;|]|,(?! )|\d \D?\d|^[^"]*"[^"]*$')  # what a cell seldom holds
+_UNCUT = re.compile(r'[\t;|]|,(?! )|\d +\D?\d|^[^"]*"[^"]*$')  # what a cell seldom holds
 _JUDGED_ROWS, _JUDGED_CELLS = 20, 30
 
 
@@ -24,8 +24,9 @@ def find_separator(lines: list[str]) -> str:
     even = [mark for mark in scores if scores[mark] > 0.5] or [m for m in scores if scores[m]][:1]
     if not even:
         return ","
-    if even[0] in "\t;" and scores[even[0]] == 1 and even[0] in lines[0] and "," not in lines[0]:
-        return even[0]  # the header vouches for it
+    is_vouched_for = even[0] in lines[0] and not re.search(r",|\d  +[-\d]", lines[0])  # by a header
+    if even[0] in "\t;" and scores[even[0]] == 1 and is_vouched_for:
+        return even[0]
     mark = max(even, key=lambda mark: scores[mark] * (0.2 + _cleanness(cuts[mark])))
     if mark not in lines[0] and is_word(lines[0]) and _is_one_column(cuts[mark], mark):
         return "\t"
