@@ -43,7 +43,7 @@ with sync_playwright() as playwright:
     for job, report, parts in reports():
         page.set_content(report.html)
         # The headline, its caveats and the first finding.
-        hidden = ".controls, #meaning, dl div + div { display: none !important; }"
+        hidden = ".controls, dl > div + div { display: none !important; }"
         page.add_style_tag(content=hidden)
         shots = [page.locator(part).first.screenshot() for part in ["#findings", *parts]]
         images = [f'<img src="data:image/png;base64,{b64encode(shot).decode()}">' for shot in shots]

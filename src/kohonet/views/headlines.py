@@ -32,7 +32,7 @@ def headline(found: Findings) -> Headline:
         miss = f"The model misses {shorten(target or 'the true value')} by about "
         return miss, significant(held.error), " on unseen rows."
     if rare := held.rare:
-        name = class_name(spelling(rare.label), target)
+        name = class_name(spelling(rare.label), target).replace(" = ", "\xa0=\xa0")
         finds = f", and finds {percent(rare.recall, 0)} of a rare class, {name}."
         return "The model gets ", percent(1 - held.error), f" of unseen rows right{finds}"
     return "The model gets ", percent(1 - held.error), " of unseen rows right."

@@ -54,7 +54,8 @@ def captions(
         if labels[cells[0]] < 0:
             break
         text = shorten(names[labels[cells[0]]], 14)
-        is_repeat = len(cells) == 1 and any(text == other for _, _, other in placed)
+        is_small = len(cells) < max(2, height * len(text))
+        is_repeat = is_small and any(text == other for _, _, other in placed)
         if is_repeat or len(cells) < 0.45 * height * len(text):
             continue
         across, down = _roomiest(points, patches == patch, 0.3 * len(text))

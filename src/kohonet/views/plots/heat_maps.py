@@ -54,6 +54,8 @@ def draw_predictions(ax: Axes, mistakes: NumberMistakes, target: str) -> None:
     ).minorticks_off()
     if mistakes.is_logarithmic:
         ax.set(xscale="log", yscale="log")
+    else:
+        ax.locator_params(nbins=5)
     ax.plot(edges[[0, -1]], edges[[0, -1]], color=colours.ORANGE)
     ax.set(xlabel=f"True {literal(target)}", ylabel=f"Predicted {literal(target)}", aspect="equal")
     ax.set_title("Predicted against true")
