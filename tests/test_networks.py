@@ -111,7 +111,8 @@ def test_the_composite_start_joins_the_best_maps(grid, strip):
     def train(small):
         assert small.shape == strip
         error = next(errors)
-        return Trained(Kohonen(np.full((len(small), 2), error)), None, Cells(None, None, error, 1))
+        cells = Cells(None, None, error, 1, None)
+        return Trained(Kohonen(np.full((len(small), 2), error)), None, cells)
 
     size = strip[0] * strip[1]
     joined = composite_start(grid, train, n_maps=5, n_joined=2).prototypes[:, 0]

@@ -1,4 +1,4 @@
-"""After installing, a second process compiles the maps' kernels while the command does the rest.
+"""After installing, a second process compiles some kernels while the command compiles the rest.
 
 Numba compiles one kernel at a time in a process. The two meet in the kernels' cache.
 """
@@ -38,13 +38,24 @@ def _is_worthwhile() -> bool:
 
 
 def _use_kernels() -> None:
-    """Those that a training command needs last, and that take longest."""
+    """Those that a training command needs last, the slowest first."""
     import numpy as np
 
-    from kohonet.training.maps.kmeans import k_means
+    from kohonet.kernels.manhattan_changes import sum_changes
+    from kohonet.layers.grids import Grids
+    from kohonet.layers.kohonen import Kohonen
+    from kohonet.layers.radial import Radial
+    from kohonet.rows.rows import Batch
+    from kohonet.training.maps.epochs import Epochs
 
-    rows = np.eye(8, dtype=np.float32)
-    k_means(rows, 2, 2, np.random.default_rng(0)).forward(rows)
+    rows, ones = np.eye(4, dtype=np.float32), np.ones(4, np.float32)
+    layer, runs = Kohonen(rows), np.array([[0, 4]])
+    Epochs((rows, rows), gaps=False).on_runs(Batch(rows, ones, ones), layer, runs, np.zeros(1))
+    layer.forward(rows)
+    Radial(rows, ones, rows, manhattan=True).backward(rows, rows, rows)
+    grids = Grids(np.zeros((1, 1), np.int32), rows[:1, :1], np.zeros((1, 4, 2), np.float32))
+    grids.shares(rows, rows, rows)
+    sum_changes(ones, rows, rows, rows, rows.copy())
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ their weight. Where rows have empty cells, each feature has its own weight, in t
 
 import numpy as np
 
-from kohonet.kernels.compiling import kernel
+from kohonet.kernels.compiling import kernel, subroutine
 from kohonet.kernels.simd.barrier import portion, take_part
 from kohonet.kernels.simd.matmul import matmul
 from kohonet.kernels.simd.vectors import (
@@ -68,12 +68,12 @@ def tally_kinds(
         if total(filled) > 0:
             kind = (np.float32(total(mixed)).view(np.int32) >> 10) * 40503 >> 12 & N_KINDS - 1
             kinds[0, int(winners[row]), kind] += weights[row]
-            kinds[1, int(winners[row]), kind] += np.float64(weights[row]) ** 2
+            kinds[1, int(winners[row]), kind] += np.float64(weights[row]) * weights[row]
 
 
-@kernel
-def _gaussian(squares: np.ndarray, sigma: float) -> np.ndarray:
-    curve, falloff = np.empty_like(squares), splat(-0.5 / (sigma * sigma))
+@subroutine
+def _gaussian(squares: np.ndarray, sigma: float, curve: np.ndarray) -> None:
+    falloff = splat(-0.5 / (sigma * sigma))
     for at in range(0, squares.size, LANES):
         exponent = load_first(squares, at, squares.size - at) * falloff
         store_first(
@@ -82,7 +82,6 @@ def _gaussian(squares: np.ndarray, sigma: float) -> np.ndarray:
             squares.size - at,
             where_less(splat(REACH), exponent, exp(exponent), splat(0)),
         )
-    return curve
 
 
 @kernel
@@ -99,13 +98,17 @@ def move(
     smoothed = totals
     if sigma > 0:
         n_rows, n_columns = down.shape[1], n_neurons // down.shape[1]
+        downs, curves = np.empty(down.shape, np.float32), np.empty(across.shape, np.float32)
+        _gaussian(down, sigma, downs)
+        _gaussian(across, sigma, curves)
         partial = np.empty((len(down), n_columns * padded), np.float32)
-        matmul(_gaussian(down, sigma), totals.reshape((n_rows, -1)), partial)
-        smoothed, curves = np.empty_like(totals), _gaussian(across, sigma)
-        lines, kinds = partial.reshape((n_rows, -1, padded)), len(down) // n_rows
+        matmul(downs, totals.reshape((n_rows, n_columns * padded)), partial)
+        smoothed, kinds = np.empty(totals.shape, np.float32), len(down) // n_rows
+        lines = partial.reshape((len(down) * n_columns, padded))
         for row in range(n_rows):
             first, own = row * n_columns, row % kinds * n_columns
-            matmul(curves[own : own + n_columns], lines[row], smoothed[first : first + n_columns])
+            line = lines[first * kinds : (first + n_columns) * kinds]
+            matmul(curves[own : own + n_columns], line, smoothed[first : first + n_columns])
     for neuron in range(n_neurons):
         for j in range(0, width, LANES):
             at, place = neuron * padded + j, neuron * width + j
@@ -140,7 +143,7 @@ def run_epochs(
     """
     features, placed_rows, weights = rows
     prototypes, placed, stretch, manhattan, cosine = layer
-    size = totals[0].size
+    size = totals.shape[1] * totals.shape[2]
     for epoch in range(len(plan)):
         first, n_rows, n_blocks = plan[epoch, 0], plan[epoch, 1], plan[epoch, 2]
         step = -(-n_rows // (n_blocks * TILE)) * TILE
@@ -173,14 +176,14 @@ def run_epochs(
                     _place(prototypes, stretch, cosine, placed)
 
 
-@kernel
+@subroutine
 def _place(prototypes: np.ndarray, stretch: np.ndarray, cosine: bool, out: np.ndarray) -> None:
     """As `Kohonen.place`."""
     for neuron in range(len(prototypes)):
         squares = np.float32(1e-30)
         for j in range(len(stretch)):
             out[neuron, j] = prototypes[neuron, j] * stretch[j]
-            squares += out[neuron, j] ** 2
+            squares += out[neuron, j] * out[neuron, j]
         if cosine:
             for j in range(len(stretch)):
                 out[neuron, j] /= np.sqrt(squares)

@@ -4,6 +4,7 @@ Kernels are serial and release the GIL; the block runner spreads them over threa
 `parallel=True` would kill a forked child or abort on concurrent calls.
 """
 
+import gc
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -14,6 +15,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.types import unliteral
 
 from kohonet.kernels.cache import KernelCache
+from kohonet.kernels.pipelines import KernelCompiler, SubroutineCompiler
 
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
@@ -26,7 +28,7 @@ _OPTIONS: dict[str, Any] = {
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use, and keep the result on disk."""
-    dispatcher: Any = numba.njit(**_OPTIONS)(function)
+    dispatcher: Any = numba.njit(pipeline_class=KernelCompiler, **_OPTIONS)(function)
     # A constant in another kernel's call would otherwise make a signature of its own.
     resolve = dispatcher.get_call_template
     dispatcher.get_call_template = lambda given, named: resolve([*map(unliteral, given)], named)
@@ -39,7 +41,13 @@ def kernel(function: Callable[..., Any]) -> Any:
 def _compile_once(dispatcher: Any, compile: Callable[[Any], Any], signature: Any) -> Any:
     # Numba's lock comes first, or two threads could each hold the one that the other awaits.
     with global_compiler_lock, dispatcher._cache.claim(signature, dispatcher.targetctx):
-        return compile(signature)
+        collects = gc.isenabled()
+        gc.disable()  # searching the compiler's many objects for garbage adds a twentieth
+        try:
+            return compile(signature)
+        finally:
+            if collects:
+                gc.enable()
 
 
 def awaits_compiling(dispatcher: Any) -> bool:
@@ -54,4 +62,4 @@ def subroutine(function: Callable[..., Any]) -> Any:
     which LLVM sometimes leaves in an inner loop, at ten times the cost.
     """
     options: dict[str, Any] = {"no_cpython_wrapper": True, "forceinline": True, "_nrt": False}
-    return numba.njit(**options, **_OPTIONS)(function)
+    return numba.njit(pipeline_class=SubroutineCompiler, **options, **_OPTIONS)(function)

@@ -155,7 +155,7 @@ def search(
     spare = np.empty(size + 16, np.float32)
     skipped = -np.intp(spare.ctypes.data) % 64 // 4  # to start on a cache line
     tile = spare[skipped : skipped + size]
-    starts = np.full((3, len(prototypes) + 3), np.inf, np.float32)  # what each way's sums start at
+    starts = np.empty((3, len(prototypes) + 3), np.float32)  # what each way's sums start at
     for neuron in range(len(prototypes)):
         squares = splat(0)
         for j in range(0, width, LANES):
@@ -163,6 +163,8 @@ def search(
             squares = fma(weight, weight, squares)
         starts[EXPANDED, neuron] = total(squares) / 2
         starts[SQUARED, neuron] = starts[ABSOLUTE, neuron] = 0
+    for way in range(3):
+        store_first(starts, way * starts.shape[1] + len(prototypes), 3, splat(np.inf))
 
     zero, one, filled = splat(0), splat(1), tile.size // 2
     for first in range(0, n_rows, TILE):

@@ -21,7 +21,7 @@ _DESCRIPTIONS = {
     "KohonenClassifier": "The default: prototypes under learned metrics vote for the classes.",
     "KohonenRegressor": "The default: prototypes under learned metrics add up to the number.",
     "HybridKohonenClassifier": "A Kohonen layer of prototypes, then a multilayer perceptron.",
-    "CompositeKohonenClassifier": "As hybrid, but it starts from the best of several small maps.",
+    "CompositeKohonenClassifier": "The best of several small maps, joined, then a perceptron.",
     "DistributedKohonenClassifier": "Each class has its prototypes; their means feed a perceptron.",
     "FuzzyKohonenClassifier": "Distances to prototypes, fuzzy clusters of those, a perceptron.",
     "MLPClassifier": "A multilayer perceptron on the columns themselves, with no prototypes.",

@@ -38,9 +38,6 @@ def new_barrier(n_parts: int) -> np.ndarray:
     return np.zeros((n_parts, 48), np.int64)
 
 
-new_team = new_barrier
-
-
 def _counter(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     line = context.make_array(signature.args[0])(context, builder, values[0])
     return builder.gep(line.data, [values[1]])

@@ -117,20 +117,23 @@ def _unpadded(totals: np.ndarray, width: int, gaps: bool) -> tuple[np.ndarray, n
 def _block_cells(layer: Kohonen, gaps: bool, block: Batch) -> tuple[Any, ...]:
     """The fields of `Cells`. This may run on another kind of processor than adds them up."""
     winners, distances, _ = layer.search(block.features, exact=False)
-    rows = (
-        np.ascontiguousarray(block.features, np.float32),
-        np.array(block.weights, np.float32),
-        winners.astype(np.float32),
-    )
-    width = block.features.shape[1]
-    totals = aligned_zeros(layer.n_neurons, _line(width, gaps))
-    tally(*rows, gaps, totals)
     sums = float(distances @ block.weights), float(block.weights.sum())
-    return *_unpadded(totals, width, gaps), *sums, kinds_of(*rows, layer.n_neurons)
+    kinds = kinds_of(block.features, block.weights, winners, layer.n_neurons)
+    return *won_by_each(block, winners, layer.n_neurons, gaps), *sums, kinds
+
+
+def won_by_each(
+    block: Batch, winners: np.ndarray, count: int, gaps: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The sums and the masses of `Cells`."""
+    rows, weights = np.ascontiguousarray(block.features, np.float32), block.weights
+    totals = aligned_zeros(count, _line(rows.shape[1], gaps))
+    tally(rows, np.array(weights, np.float32), winners.astype(np.float32), gaps, totals)
+    return _unpadded(totals, rows.shape[1], gaps)
 
 
 def kinds_of(rows: np.ndarray, weights: np.ndarray, winners: np.ndarray, count: int) -> np.ndarray:
-    kinds = np.zeros((2, count, N_KINDS))
+    rows, kinds = np.ascontiguousarray(rows, np.float32), np.zeros((2, count, N_KINDS))
     weights, winners = np.array(weights, np.float32), np.asarray(winners, np.float32)
     tally_kinds(rows, weights, winners, _hash_keys(rows.shape[1]), kinds)
     return kinds
