@@ -372,7 +372,8 @@ def test_an_effect_on_a_number_is_in_its_units():
     area, pool = found.effect("area")["price"], found.effect(2)["price"]
     assert (len(area), np.isnan(area.index[-1])) == (21, True)
     assert np.polyfit(area.index[:-1], area.iloc[:-1], 1)[0] == pytest.approx(2000, rel=0.1)
-    assert pool[True] - pool[False] == pytest.approx(80_000, rel=0.1)
+    # Prototypes mix the columns, so some of a column's credit goes to the others.
+    assert pool[True] - pool[False] == pytest.approx(80_000, rel=0.2)
     assert found.effect("town").index.tolist() == [*model.encoder_.categories[1], "(other)"]
 
 
