@@ -44,6 +44,7 @@ nav:
       - docs/large-tables.md
       - docs/export.md
   - Finding groups:
+      - docs/regions.md
       - docs/maps.md
       - docs/reading-a-map.md
       - docs/from-minisom.md
