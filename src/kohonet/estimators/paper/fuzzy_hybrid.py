@@ -15,7 +15,8 @@ from kohonet.training.maps.kmeans import k_means
 # The Kohonen neurons only place a row for the clusters, which do the work of prototypes.
 MOST_AUTOMATIC_NEURONS = 48
 CLUSTERED_ROWS, CLUSTERING_EPOCHS = 10_000, 30
-MANY_CLUSTERS = 100  # so many cover the rows from any start, and a careful one takes a second
+# So many, with so many a class, cover the rows from any start; a careful one takes a second.
+MANY_CLUSTERS, MANY_A_CLASS = 100, 5
 
 
 @network_docs
@@ -63,11 +64,8 @@ class FuzzyKohonenClassifier(StagedClassifier):
         # 2. C-means trains on the vectors of distances to all its neurons.
         sample = batch.sample(CLUSTERED_ROWS, rng)
         distances = replace(sample, features=kohonen.forward(sample.features))
-        start = (
-            k_means(distances, n_clusters, 3, rng).prototypes
-            if n_clusters > MANY_CLUSTERS
-            else None
-        )
+        are_many = n_clusters > max(MANY_CLUSTERS, MANY_A_CLASS * len(self.classes_))
+        start = k_means(distances, n_clusters, 3, rng).prototypes if are_many else None
         membership, losses = fuzzy_c_means(
             distances, n_clusters, rng, fuzziness, CLUSTERING_EPOCHS, start=start
         )
