@@ -56,6 +56,7 @@ def model_options(
     more: models.More = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    device: options.Device = None,
 ) -> Recipe:
     if model not in CLASSIFIERS:
         raise ValueError(f"There is no model {model!r}; the models are {listed(CLASSIFIERS)}.")
@@ -70,6 +71,7 @@ def model_options(
         "transforms": models.transforms(transform),
         "random_state": seed,
         "n_jobs": jobs,
+        "device": device,
     }
     return Recipe(model, settings, more)
 

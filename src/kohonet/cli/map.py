@@ -26,6 +26,7 @@ def map_options(
     transform: models.Transform = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    device: options.Device = None,
 ) -> dict[str, Any]:
     return {
         "shape": models.whole_numbers(shape, "x", "10x15"),
@@ -38,6 +39,7 @@ def map_options(
         "transforms": models.transforms(transform),
         "random_state": seed,
         "n_jobs": jobs,
+        "device": device,
     }
 
 

@@ -45,6 +45,7 @@ Task = Annotated[
 ]
 Seed = Annotated[int, option("Seed of the random numbers; 0 by default.", metavar="N", min=0)]
 Jobs = Annotated[int | None, option("Threads to use; all cores by default.", metavar="N", min=1)]
+Device = Annotated[str | None, option("cuda uses an NVIDIA card.", metavar="cpu|cuda")]
 Scheduler = Annotated[str | None, option("Run on this Dask cluster.", metavar="ADDRESS")]
 Stream = Annotated[
     bool | None,

@@ -54,7 +54,7 @@ class Classifier(ClassifierMixin, Predictor):
         >>> KohonenClassifier().fit(table, "rock").classes_.tolist()
         ['sand', 'shale']
         """
-        with self._fitting() as rng:
+        with self._device_for(X), self._fitting() as rng:
             if y is None:
                 raise ValueError("A classifier requires y to be passed, but the target y is None.")
             rows = self._survey(rng, X, y, sample_weight, groups)
@@ -125,7 +125,7 @@ class Classifier(ClassifierMixin, Predictor):
         0.5
         """
         network = self.fitted_network()
-        with using_threads(self.n_jobs):
+        with self._device_for(X), using_threads(self.n_jobs):
             rows = self._rows(X, y, sample_weight)
             labels = rows.summary.classes()
             if not len(labels):

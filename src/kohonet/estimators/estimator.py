@@ -1,7 +1,7 @@
 """What all estimators share: taking rows in, and running a function over new ones."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import Any, ClassVar
 
@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
+from kohonet.cuda.card import has_card, using_device
 from kohonet.estimators.settings import Rule, check_settings
 from kohonet.files.columns.record import TableRecord
 from kohonet.layers.encoder import Encoder
@@ -20,13 +21,14 @@ from kohonet.rows.sources import is_in_memory, open_source
 from kohonet.rows.summary import Summary
 from kohonet.rows.threads import using_threads
 from kohonet.tables.sparse import is_sparse
+from kohonet.tables.table import is_dask
 from kohonet.training.projection import projected
 
 
 class Estimator(BaseEstimator):
     """Subclasses have the parameters `scale`, `random_state`, `n_jobs` and `verbose`.
 
-    One that has `transforms` too needs no more code for them.
+    One that has `transforms` or `device` too needs no more code for them.
     """
 
     _rules: ClassVar[dict[str, Rule]] = {}  # for parameters beyond `SHARED_RULES`
@@ -46,6 +48,7 @@ class Estimator(BaseEstimator):
     n_jobs: int | None
     verbose: bool
     transforms: Any = None
+    device: str = "cpu"
     encoder_: Encoder
 
     @property
@@ -58,6 +61,17 @@ class Estimator(BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.string = True
         tags.input_tags.sparse = self.takes_sparse
         return tags
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A model that was fitted on a card predicts wherever it is unpickled."""
+        super().__setstate__(state)
+        if self.device == "cuda" and hasattr(self, "encoder_") and not has_card():
+            self.device = "cpu"
+
+    def _device_for(self, X: Any) -> AbstractContextManager[None]:
+        if self.device == "cuda" and is_dask(X):
+            raise ValueError("device='cuda' takes rows in memory or a stream, not on Dask.")
+        return using_device(self.device)
 
     @contextmanager
     def _fitting(self, afresh: bool = True) -> Iterator[np.random.Generator]:
@@ -167,4 +181,5 @@ class Estimator(BaseEstimator):
         [0.0, 2.0]
         """
         encoder, name = self.fitted_encoder(), type(self).__name__
-        return map_rows(encoder, X, function, cost, width, name=name, n_jobs=self.n_jobs)
+        with self._device_for(X):
+            return map_rows(encoder, X, function, cost, width, name=name, n_jobs=self.n_jobs)

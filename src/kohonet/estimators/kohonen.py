@@ -26,6 +26,8 @@ class KohonenClassifier(PrototypeClassifier):
         One seed gives one result on any number of threads.
     n_jobs : int or None, default=None
         Threads; None is every core.
+    device : {"cpu", "cuda"}, default="cpu"
+        "cuda" fits and predicts with an NVIDIA card, and needs `kohonet[cuda]`.
     verbose : bool, default=False
         Whether to show progress and remarks on standard error.
 
@@ -58,6 +60,7 @@ class KohonenClassifier(PrototypeClassifier):
         transforms: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
+        device: str = "cpu",
         verbose: bool = False,
     ) -> None:
         self.n_prototypes = n_prototypes
@@ -65,6 +68,7 @@ class KohonenClassifier(PrototypeClassifier):
         self.transforms = transforms
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.device = device
         self.verbose = verbose
 
     @property

@@ -231,7 +231,7 @@ class MapOfCells(Estimator):
         150
         """
         layer = self._layer()
-        with using_threads(self.n_jobs):
+        with self._device_for(X), using_threads(self.n_jobs):
             rows = self._rows(X, weights=sample_weight)
             hits = rows.sum(partial(_hits, layer, self._telling()), layer.cost)
         return hits.astype(int) if sample_weight is None else hits

@@ -32,6 +32,8 @@ class KohonenRegressor(RegressorMixin, Prototypes, Predictor):
         One seed gives one result on any number of threads.
     n_jobs : int or None, default=None
         Threads; None is every core.
+    device : {"cpu", "cuda"}, default="cpu"
+        "cuda" fits and predicts with an NVIDIA card, and needs `kohonet[cuda]`.
     verbose : bool, default=False
         Whether to show progress and remarks on standard error.
 
@@ -70,12 +72,14 @@ class KohonenRegressor(RegressorMixin, Prototypes, Predictor):
         transforms: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
+        device: str = "cpu",
         verbose: bool = False,
     ) -> None:
         self.n_prototypes = n_prototypes
         self.transforms = transforms
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.device = device
         self.verbose = verbose
 
     def __sklearn_tags__(self) -> Any:
@@ -100,7 +104,7 @@ class KohonenRegressor(RegressorMixin, Prototypes, Predictor):
         -------
         self
         """
-        with self._fitting() as rng:
+        with self._device_for(X), self._fitting() as rng:
             if y is None:
                 raise ValueError("A regressor requires y to be passed, but the target y is None.")
             rows = self._survey(rng, X, y, sample_weight, groups, numeric=True)
@@ -192,7 +196,7 @@ class KohonenRegressor(RegressorMixin, Prototypes, Predictor):
         float
         """
         network, quantities, shares = self.fitted_network(), self.output_.quantities, []
-        with using_threads(self.n_jobs):
+        with self._device_for(X), using_threads(self.n_jobs):
             rows = self._rows(X, y, sample_weight, numeric=True)
             moments, n_targets = rows.summary.value_moments, len(rows.summary.value_rows)
             if moments is None or n_targets != len(quantities):

@@ -71,6 +71,8 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapWi
     random_state : int or numpy generator, optional
     n_jobs : int, optional
         Threads; every core by default. Their number changes no result.
+    device : {"cpu", "cuda"}, default="cpu"
+        "cuda" fits and predicts with an NVIDIA card, and needs `kohonet[cuda]`.
     verbose : bool, default=False
         Whether to show progress bars.
 
@@ -133,6 +135,7 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapWi
         transforms: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
+        device: str = "cpu",
         verbose: bool = False,
     ) -> None:
         self.shape = shape
@@ -151,6 +154,7 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapWi
         self.transforms = transforms
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.device = device
         self.verbose = verbose
 
     def __getstate__(self) -> dict[str, Any]:
@@ -195,7 +199,9 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapWi
         >>> SelfOrganizingMap().fit(X).shape_
         (7, 8)
         """
-        with self._fitting() as rng:
+        if self.device == "cuda" and self.algorithm in ("wtm", "wta"):
+            raise ValueError("device='cuda' needs algorithm='batch'; the others go row by row.")
+        with self._device_for(X), self._fitting() as rng:
             rows = self._survey(rng, X, None, sample_weight)
             self._plan(len(rows))
             schedule, kept = self._schedule(), Sample.size(len(self.grid_), rows.n_features)
@@ -272,7 +278,7 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapWi
             return self.fit(X, sample_weight=sample_weight)
         if not is_in_memory(X):
             raise ValueError("partial_fit takes a chunk that is in memory; fit takes the whole.")
-        with self._fitting(afresh=False) as rng:
+        with self._device_for(X), self._fitting(afresh=False) as rng:
             rows = self._rows(X, weights=sample_weight)
             if len(chunk := rows.all()):
                 kept = Sample.size(len(self.grid_), rows.n_features)

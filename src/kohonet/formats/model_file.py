@@ -86,10 +86,12 @@ def save(model: "Estimator", path: str | PathLike[str]) -> None:
     if name not in tags or not isinstance(model, getattr(kohonet, name)):
         raise ValueError(f"save takes one of kohonet's own models, not a {name}.")
     arrays: dict[str, Any] = {}
+    settings = model.get_params()
+    settings.pop("device", None)  # it describes this machine, not the model
     description = {
         "version": FORMAT_VERSION,
         "model": tags[name],
-        "settings": {key: _pack(value, arrays) for key, value in model.get_params().items()},
+        "settings": {key: _pack(value, arrays) for key, value in settings.items()},
         "state": {key: _pack(value, arrays) for key, value in _state_of(model).items()},
     }
     arrays["description"] = np.frombuffer(json.dumps(description).encode(), np.uint8)

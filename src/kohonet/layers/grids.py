@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from kohonet.cuda.card import card_in_use
+from kohonet.cuda.grids import look_up_on
 from kohonet.kernels.grids import look_up, share_changes
 from kohonet.layers.base import Layer
 from kohonet.stored import stored_as
@@ -28,6 +30,8 @@ class Grids(Layer):
         return self._n_inputs + self.values.shape[1]
 
     def forward(self, inputs: np.ndarray) -> np.ndarray:
+        if card := card_in_use():
+            return look_up_on(card, self._checked(inputs), self.features, self.cuts, self.values)
         sums = np.zeros((self.values.shape[1], len(inputs)), np.float32)
         look_up(self._checked(inputs).T.copy(), self.features, self.cuts, self.values, sums)
         return sums.T

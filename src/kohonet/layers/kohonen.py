@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kohonet.cuda.card import card_in_use
+from kohonet.cuda.winners import search_on
 from kohonet.kernels.distances import all_distances
 from kohonet.kernels.winners import search
 from kohonet.layers.base import Layer
@@ -67,8 +69,11 @@ class Kohonen(Layer):
     def search(self, inputs: np.ndarray, exact: bool = True, ranked: bool = False) -> Match:
         """The nearest prototypes, and the next nearest if `ranked`. Training need not be exact."""
         rows, prototypes = self._placed(inputs)
-        found = np.empty((3, len(rows)), np.float32)
-        search(rows, prototypes, self.metric == "manhattan", exact, ranked, found)
+        if card := card_in_use():
+            found = search_on(card, rows, prototypes, self.metric == "manhattan", ranked)
+        else:
+            found = np.empty((3, len(rows)), np.float32)
+            search(rows, prototypes, self.metric == "manhattan", exact, ranked, found)
         if self.metric == "cosine":
             found[1] = found[1] ** 2 / 2  # from the chord between unit vectors
             # An empty cell changes each prototype's length too, which the kernel cannot know.

@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from kohonet.cuda.card import Card, card_in_use
+from kohonet.cuda.radial import Activations
 from kohonet.kernels.radial import PANEL, activate, add_error_gradient, score, sum_signs
 from kohonet.kernels.simd.vectors import aligned_zeros
 from kohonet.layers.base import Layer
@@ -54,7 +56,12 @@ class Radial(Layer):
         activate(*self._operands(self.place(inputs)), activations)
         return activations[:, : self.n_neurons]
 
+    def activations_on(self, card: Card, inputs: np.ndarray) -> Activations:
+        return Activations(card, self.place(inputs), self._placed[: self.n_neurons], self.manhattan)
+
     def forward(self, inputs: np.ndarray) -> np.ndarray:
+        if card := card_in_use():
+            return self.activations_on(card, inputs).scores(self.weights)
         scores = np.empty((len(inputs), len(self.weights)), np.float32)
         score(*self._operands(self.place(inputs)), self._weights, self._buffer(inputs), scores)
         return scores
@@ -76,6 +83,9 @@ class Radial(Layer):
         self, inputs: np.ndarray, offsets: np.ndarray, row_weights: np.ndarray
     ) -> np.ndarray:
         """Of `sum(row_weights * (outputs + offsets)^2) / 2`, by the weights and then a bias."""
+        if card := card_in_use():
+            activations = self.activations_on(card, inputs)
+            return activations.error_gradient(self.weights, offsets, row_weights)
         misses, by_weights = offsets.astype(np.float32, "C"), np.zeros_like(self._weights)
         operands = *self._operands(self.place(inputs)), self._weights, self._buffer(inputs)
         add_error_gradient(*operands, row_weights, misses, by_weights)

@@ -17,6 +17,8 @@ from typing import Any, TypeVar
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
+from kohonet.cuda.card import card_in_use, on_same_device
+
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
@@ -79,7 +81,7 @@ def in_parallel(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterat
     """Each task's result, in order."""
     if len(tasks) < 2 or _n_threads.get() < 2:
         return map(work, tasks)
-    return with_helpers(_pool(_n_threads.get() - 1, os.getpid()), work, tasks)
+    return with_helpers(_pool(_n_threads.get() - 1, os.getpid()), on_same_device(work), tasks)
 
 
 def with_helpers(
@@ -102,9 +104,11 @@ def with_helpers(
 
 def blocks(n_rows: int, cost: float, width: int = 1) -> list[slice]:
     """Even runs of rows, where a row costs `cost` multiply-adds and holds `width` floats."""
-    work = n_rows * cost / BLOCK_WORK
+    work, cells = n_rows * cost / BLOCK_WORK, n_rows * width / BLOCK_CELLS
+    if card_in_use():  # only a row's way to the card takes time, and each hand-over much more
+        work, cells = cells, 0
     # Past 16 blocks they grow, up to eightfold, since each has a result to add up.
-    count = math.ceil(max(min(work, 16), work / 8, n_rows * width / BLOCK_CELLS))
+    count = math.ceil(max(min(work, 16), work / 8, cells))
     count = max(1, min(count, n_rows // FEWEST_ROWS))
     count += count > 1 and count % 2  # an odd block would leave a core idle
     size = max(1, -(-n_rows // (32 * count))) * 32

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from kohonet.cuda.card import card_in_use
+from kohonet.cuda.winners import KeptRows
 from kohonet.kernels.batch_rule import N_KINDS, move, run_epochs, tally, tally_kinds
 from kohonet.kernels.simd.barrier import new_barrier
 from kohonet.kernels.simd.vectors import LANES, aligned_zeros
@@ -59,6 +61,8 @@ class Epochs:
         placed = layer.place(features) if projected is None else projected
         mean_weight = float(batch.weights.mean())
         rows = features, placed, np.divide(batch.weights, mean_weight, dtype=np.float32)
+        if card := card_in_use():
+            return self._on_kept_runs(KeptRows(card, *rows), batch, layer, runs, sigmas, axes)
         stretch = np.ones(features.shape[1], np.float32) if layer.stretch is None else layer.stretch
         metric = stretch, layer.metric == "manhattan", layer.metric == "cosine"
 
@@ -87,6 +91,31 @@ class Epochs:
             kinds_of(features[last], batch.weights[last], winners[last], layer.n_neurons),
         )
         return replace(layer, prototypes=prototypes), summed / weights, cells
+
+    def _on_kept_runs(
+        self,
+        kept: KeptRows,
+        batch: Batch,
+        layer: Kohonen,
+        runs: np.ndarray,
+        sigmas: np.ndarray,
+        axes: np.ndarray | None,
+    ) -> tuple[Kohonen, np.ndarray, Cells]:
+        """As `on_runs`. The card finds each epoch's totals, and the prototypes move here."""
+        prototypes, errors = np.array(layer.prototypes, np.float32, order="C"), []
+        unit = float(batch.weights.mean())  # of the kept weights
+        for epoch in track(range(len(runs)), "Training the map"):
+            run = slice(int(runs[epoch, 0]), int(runs[epoch].sum()))
+            searched = layer.place(prototypes) if axes is None else prototypes @ axes
+            winners, distance = kept.search(run, searched, layer.metric)
+            sums, masses = kept.totals(run, winners, layer.n_neurons, self.gaps)
+            self.move(prototypes, sums, masses, sigmas[epoch])
+            weight = float(batch.weights[run].sum(dtype=np.float64))
+            errors.append(unit * distance / weight)
+        winners = kept.card.get(winners)
+        kinds = kinds_of(batch.features[run], batch.weights[run], winners, layer.n_neurons)
+        cells = Cells(unit * sums, unit * masses, unit * distance, weight, kinds)
+        return replace(layer, prototypes=prototypes), np.array(errors), cells
 
     def on_all(self, rows: Rows | Batch, layer: Kohonen, sigma: float) -> tuple[Kohonen, Cells]:
         """One epoch through the block runner."""

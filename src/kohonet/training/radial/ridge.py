@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import cho_solve
 
+from kohonet.cuda.card import card_in_use
 from kohonet.kernels.lapack import factorise, invert_upper
 from kohonet.layers.radial import Radial
 from kohonet.training.radial.calibration import fit_sharpness
@@ -35,6 +36,9 @@ class Normal:
 
     @classmethod
     def of(cls, layer: Radial, centre: np.ndarray, examples: Examples) -> "Normal":
+        if card := card_in_use():
+            activations = layer.activations_on(card, examples.features)
+            return cls(*activations.normal_equations(centre, examples.targets, examples.weights))
         size, n_classes = layer.n_neurons + 1, examples.targets.shape[1]
         gram, pull = np.zeros((size, size), np.float32), np.zeros((size, n_classes), np.float32)
         for start in range(0, len(examples), GRAM_ROWS):
