@@ -75,6 +75,32 @@ def test_an_identifier_that_repeats_is_the_group(name, form):
     assert held_out(Nearest(1), X, y, groups=False).error < 0.05 < 0.35 < found.error
 
 
+@pytest.mark.parametrize("form", ["C{}".format, int])
+def test_codes_whose_rows_are_alike_are_the_group_under_any_heading(form):
+    X, y, person = people()
+    found = held_out(Nearest(1), X.assign(cow=[form(number) for number in person]), y)
+    assert found.method == "in whole groups of 'cow'"
+    assert found.error > 0.35
+
+
+def test_words_whose_rows_are_alike_give_a_second_error():
+    X, y, person = people()
+    X["cow"] = [chr(65 + number // 8) + chr(97 + number % 8) for number in person]
+    order = np.random.default_rng(0).permutation(N)
+    found = held_out(Nearest(1), X.iloc[order], y[order])
+    assert found.error < 0.05 < 0.35 < found.also["unseen values of 'cow'"].error
+
+
+def test_a_postcode_and_a_count_tie_no_rows():
+    rng = np.random.default_rng(0)
+    place, size = rng.integers(0, 40, N), rng.normal(30, 5, N)
+    houses = pd.DataFrame(rng.normal(size=(40, 4))[place]).add_prefix("of the place ")
+    houses[["area", "age", "floors"]] = rng.normal(size=(N, 3))
+    shells = pd.DataFrame(rng.normal(size, 0.5, (3, N)).T).assign(rings=size.astype(int))
+    for table in (houses.assign(postcode=[f"AB{number}" for number in place]), shells):
+        assert Ties.find(table, None) == Ties()
+
+
 def test_compare_uses_the_same_folds():
     X, y, person = people()
     X["patient_id"] = person
@@ -84,8 +110,9 @@ def test_compare_uses_the_same_folds():
 
 def test_unbroken_runs_give_a_second_error():
     X, y, person = people(10)
-    found = held_out(Nearest(1), X.assign(well=[f"well {n}" for n in person]), y)
-    assert found.error < 0.05 < 0.3 < found.also["unseen values of 'well'"].error
+    X = X.iloc[:, :2]  # too few measurements to show that a site's rows are alike
+    found = held_out(Nearest(1), X.assign(site=["a" * (1 + n) for n in person]), y)
+    assert found.error < 0.05 < 0.3 < found.also["unseen values of 'site'"].error
 
 
 def test_a_value_for_each_class_is_no_group():
@@ -105,6 +132,17 @@ def test_dates_are_held_out_in_stretches(layout):
     assert [sorted(order[fold.test]) for fold in folds] == np.arange(N).reshape(5, -1).tolist()
     for fold in folds:
         assert np.abs(order[fold.train][:, None] - order[fold.test]).min() in (15, 16)
+
+
+@pytest.mark.parametrize(
+    ("name", "form"), [("day", "%Y%m%d"), ("time", "%s"), ("visit", "%d%b%Y"), ("Date", "%b %Y")]
+)
+def test_dates_that_programs_write_in_their_own_ways_are_the_order(name, form):
+    days = pd.date_range("2020-01-01", periods=N, freq="31D" if name == "Date" else "D")[:100]
+    written = [int(day.timestamp()) if form == "%s" else day.strftime(form) for day in days]
+    order = Ties.find(pd.DataFrame({name: written}), None).order
+    assert order.name == name
+    assert order.is_monotonic_increasing
 
 
 def test_a_fold_that_lacks_a_columns_only_word_still_reads_it_as_text():

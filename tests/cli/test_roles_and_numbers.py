@@ -45,6 +45,17 @@ def test_a_repeated_identifier_is_the_group(run, patients, options):
     assert error_of(outcome) > 25
 
 
+@pytest.mark.parametrize("options", [(), ("--stream",)], ids=" ".join)
+def test_subjects_under_any_heading_are_the_group_but_a_town_is_learned(run, patients, options):
+    cows = patients.iloc[:, 55:].rename(columns={"patient_id": "cow"})
+    cows.insert(0, "town", [f"T{row % 29}" for row in cows.index])
+    outcome = fit(run, cows, *options)
+    assert "held out in whole groups of 'cow'" in outcome.out
+    assert error_of(outcome) > 25
+    assert "town" in learned_columns()
+    assert "cow" not in learned_columns()
+
+
 def test_the_user_may_say_otherwise(run, patients):
     assert error_of(fit(run, patients, *QUICK, "--group", "none")) < 5
     outcome = fit(run, patients.assign(visit=patients.index % 6), *QUICK, "--order", "visit")

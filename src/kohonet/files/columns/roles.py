@@ -8,16 +8,27 @@ import pandas as pd
 from kohonet.files.guessing import dates
 from kohonet.tables.names import is_unnamed
 
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|identifier$|^id[\W_])|[a-z](Id|ID)$")
 _SERIAL_NAME = re.compile(r"(?i)(^|[\W_])(no|nr|number|code|serial|index|key|№|номер)\.?$")
 # Someone who is measured many times; the next rows will be of someone else.
 _SUBJECT_NAME = re.compile(
-    r"(?i)^(patient|pat|subject|subj|participant|person|respondent|individual|donor|speaker|student"
-    r"|customer|client|user|animal|mouse|specimen|пациент)[\W_]*(id|no|nr|num|number|code|#)?\.?$"
+    r"(?i)^(?:(?P<someone>patient(?:en)?|participant|person|respondent|speaker|proband|пациент)"
+    r"|pat|ptid|u?subj|subject|individual|donor|student|customer|client|user|animal|mouse|specimen"
+    r"|sample|case|well|pid|mrn)"
+    r"[\W_]*(?P<key>id|identifier|no|nr|num|number|nummer|name|#)?(?:code)?\.?$"
 )
-_MONTH = r"(?:19|20)\d\d[-/](?:0\d|1[0-2])"
-_JUDGED_ROWS = 5000
-_MOST_KINDS = 30
+_TIME_NAME = re.compile(r"(?i)time|(^|[\W_])(ts|epoch|at)$")
+_DATE_NAME = re.compile(
+    r"(?i:(^|[\W_])(?<!\bto.)(?<!_to.)(date(.?time)?|time.?stamp|datum|fecha|дата|日期)$"
+    r"|^date[\W_])|[a-z](?<!To)Date$"
+)
+_YEAR = r"(?:19|20)\d\d"
+_MONTH = rf"{_YEAR}[-/](?:0\d|1[0-2])"
+_PACKED_DATE = rf"{_YEAR}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:T?\d{{4,6}})?(?:\.0)?"
+_FIRST_SERIAL_DAY = 10_000  # 1927 to a spreadsheet; a smaller number is a day of a month or a year
+_UNIX_TIME = r"1\d{9}(?:\d{3})*(?:\.\d+)?"  # from 2001 to 2033, in seconds or their fractions
+_GLANCED_ROWS, _JUDGED_ROWS = 200, 5000
+_MOST_KINDS, _MOST_KINDS_OF_PEOPLE = 30, 8
 _FEWEST_SUBJECTS = 5
 DATE, IDENTIFIER = "a date", "an identifier"
 
@@ -27,7 +38,7 @@ def reason_to_leave_out(name: str, column: pd.Series) -> str | None:
     values = column.dropna()
     if values.empty:
         return "empty"
-    if holds_dates(values):
+    if stands_for_dates(values.rename(name)):
         return DATE
     if _names_subjects(name, values):
         return IDENTIFIER
@@ -49,9 +60,27 @@ def holds_dates(column: pd.Series) -> bool:
 
 def holds_times(column: pd.Series) -> bool:
     """Dates, or months such as 2024-01, which are also good categories."""
-    if holds_dates(column) or column.dtype.kind in "biufm":
-        return holds_dates(column)
-    return bool(column.notna().any() and _glance(column).str.fullmatch(_MONTH).all())
+    return stands_for_dates(column) or _are_all(column, _MONTH)
+
+
+def stands_for_dates(column: pd.Series) -> bool:
+    """Also 20240131 and, under a name that says so, a count of days or seconds or any spelling."""
+    name = str(column.name)
+    if holds_dates(column) or (_are_all(column, _PACKED_DATE) and not is_named_as_key(name)):
+        return True
+    if _TIME_NAME.search(name) and _are_all(column, _UNIX_TIME):
+        return True
+    if not _DATE_NAME.search(name) or _are_all(column, _MONTH):
+        return False
+    if column.dtype.kind in "iuf":
+        return bool(column.min() > _FIRST_SERIAL_DAY)
+    return _are_all(column, rf".*{_YEAR}.*")
+
+
+def _are_all(column: pd.Series, pattern: str) -> bool:
+    cells = column.iloc[: 10 * _GLANCED_ROWS].dropna()
+    cells = (cells if len(cells) else column.dropna()).iloc[:_GLANCED_ROWS]
+    return len(cells) > 0 and all(re.fullmatch(pattern, str(cell)) for cell in cells)
 
 
 def names_things(column: pd.Series) -> bool:
@@ -71,21 +100,30 @@ def may_name_groups(column: pd.Series) -> bool:
     return not holds_times(column)
 
 
+def is_numbered(column: pd.Series) -> bool:
+    """Whether it holds codes such as 17 or P017, rather than words."""
+    return _are_all(column, r".*\d.*")
+
+
 def is_named_as_key(name: str) -> bool:
     return any(pattern.search(name) for pattern in (_ID_NAME, _SUBJECT_NAME, _SERIAL_NAME))
 
 
 def _glance(column: pd.Series) -> pd.Series:
-    return column.dropna().iloc[:200].astype(str)
+    return column.dropna().iloc[:_GLANCED_ROWS].astype(str)
 
 
 def _names_subjects(name: str, values: pd.Series) -> bool:
-    """Unlike a school's subjects, or a yes or no, these are several and are numbered."""
-    if not _SUBJECT_NAME.search(name) or values.nunique() < _FEWEST_SUBJECTS:
+    """Unlike a school's subjects, or a yes or no, these are several, and numbered or named."""
+    heading = _SUBJECT_NAME.search(name)
+    if not heading or (n_distinct := values.nunique()) < _FEWEST_SUBJECTS:
         return False
     if pd.api.types.is_numeric_dtype(values):
         return _are_whole(values.to_numpy())
-    return bool(_glance(values).str.contains(r"\d").all())
+    if is_numbered(values) or (heading["key"] and not name.lower().startswith("subject")):
+        return True
+    # Other words may be kinds, such as driver and cyclist or cat and dog, which are few.
+    return n_distinct > (_MOST_KINDS_OF_PEOPLE if heading["someone"] else _MOST_KINDS)
 
 
 def _is_serial(name: str, values: np.ndarray) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from kohonet.files.columns import roles
+from kohonet.files.columns.subjects import find_subjects
 from kohonet.files.guessing.frames import guess_notation, read_series
 from kohonet.files.guessing.notation import Notation
 from kohonet.tables.days import from_days
@@ -26,7 +27,7 @@ class Ties:
 
     groups: pd.Series | None = None
     order: pd.Series | None = None
-    runs: pd.Series | None = None  # may be a group, or an ordinary category in a sorted table
+    runs: pd.Series | None = None  # in runs, or of alike rows: a group, or an ordinary category
 
     @classmethod
     def find(
@@ -53,11 +54,18 @@ class Ties:
                 if c.name not in features or roles.is_named_as_key(str(c.name))
             ]
             suspect = _repeating_identifier(keys, labels)
+            alike = None
+            if suspect is None and (found := find_subjects(columns)):
+                alike = next((c for c in candidates if c.name == found.name), None)
+                alike = alike if alike is not None and can_group(alike, labels) else None
+                if alike is not None and found.is_sure:
+                    suspect = filled(alike, range(len(alike)))
             is_free = groups is None and not isinstance(order, pd.Series)
             if suspect is not None and is_free and suspect.name not in features:
                 groups, suspect = suspect, None
             elif suspect is None:
-                suspect = _in_runs(candidates, labels)
+                in_runs = _in_runs(candidates, labels)
+                suspect = alike if in_runs is None else in_runs
         if isinstance(order, pd.Series) and order.isna().all():
             raise ValueError("The column that gives the order is empty; name another `order=`.")
         if order is None:
@@ -137,7 +145,7 @@ def can_group(column: pd.Series, labels: pd.Series | None) -> bool:
 
 def as_order(column: pd.Series) -> pd.Series:
     """Dates as times; any other column as it is."""
-    if column.dtype.kind in "iufmM" or not roles.holds_dates(column):
+    if column.dtype.kind in "iufmM" or not roles.stands_for_dates(column):
         return column
     try:
         days = read_series(column, guess_notation(column) or Notation("date"))

@@ -15,6 +15,7 @@ from kohonet.files.columns.assignment import Assignment
 from kohonet.files.columns.choices import Choices, stated_kinds
 from kohonet.files.columns.record import TableRecord
 from kohonet.files.columns.spelling import respelled, usual_spellings
+from kohonet.files.columns.subjects import find_subjects
 from kohonet.files.columns.targets import NumberLabels, check_target, check_task, holds_number
 from kohonet.files.columns.ties import Ties, can_group
 from kohonet.files.columns.training_rows import RowNumbers, TieColumn, TrainingRows
@@ -72,7 +73,7 @@ class TrainingTable:
         if needs_target and self.target:
             is_stated = choices.task is not None or stated[self.target] is not None
             check_target(self.target, seen, choices.target is not None, is_stated)
-        self.features = self._choose_features(seen, assigned)
+        self.features = self._choose_features(seen, assigned, needs_target)
         self.is_number = needs_target and self._holds_number(seen, prefers_classes)
         self._rows = self._settle(seen, cells, stated, needs_target and not self.is_number)
         typed = source.frame(cells, self.kinds, rows) if "date" in self.kinds.values() else seen
@@ -146,18 +147,25 @@ class TrainingTable:
         wanted = {*assigned.candidates, self.target, self.weight}
         return {name: kind for name, kind in stated.items() if name in wanted}
 
-    def _choose_features(self, seen: pd.DataFrame, assigned: Assignment) -> list[str]:
+    def _choose_features(
+        self, seen: pd.DataFrame, assigned: Assignment, is_predicting: bool
+    ) -> list[str]:
         if self.source.matrix is not None:
             return []
         judged = [name for name in assigned.candidates if name not in assigned.insisted]
         left_out = {n: why for n in judged if (why := roles.reason_to_leave_out(n, seen[n]))}
+        rest = [name for name in assigned.candidates if name not in left_out]
+        found = find_subjects(seen[rest]) if is_predicting else None
+        # Whole numbers stay: a height that each person has to themselves looks just like a code.
+        if found and found.is_sure and found.name in judged and seen[found.name].dtype.kind == "O":
+            left_out[found.name] = roles.IDENTIFIER
         left_out |= assigned.left_out
         for why in dict.fromkeys(left_out.values()):
             named = listed(name for name in left_out if left_out[name] == why)
             remark(f"Left out as {why}: {named}." + " --use keeps a column." * (why != "empty"))
         if not (features := [name for name in assigned.candidates if name not in left_out]):
-            found = "; if the columns were not told apart, give the --separator"
-            raise ValueError(f"No column is left to learn from{found * (len(self.columns) == 1)}.")
+            hint = "; if the columns were not told apart, give the --separator"
+            raise ValueError(f"No column is left to learn from{hint * (len(self.columns) == 1)}.")
         return features
 
     def _holds_number(self, seen: pd.DataFrame, prefers_classes: bool) -> bool:

@@ -19,10 +19,13 @@ _CLOCK = (
 TIME = rf"^(?:(?P<days>-?\d+) days?,? \+?)?{_CLOCK}$"
 _DOTTED_TIME = r"^([01]?\d|2[0-3])\.([0-5]\d)\.([0-5]\d)$"
 _DATE = (
-    rf"(?i)^(?P<first>\d{{4}}|\d\d?|{_MONTH})(?P<mark>[-/.]|\.? )(?P<middle>\d\d?|{_MONTH})"
-    rf"(?:[-/.]|[.,]? )(?P<last>\d{{4}}|\d\d?)(?:[ T,]+{_CLOCK}"
-    r" ?(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?)?$"
+    r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    rf"(?P<first>\d{{4}}|\d\d?|{_MONTH})(?P<mark>[-/.年]|\.? )(?P<middle>\d\d?|{_MONTH})"
+    rf"(?:[-/.月]|[.,]? )(?P<last>\d{{4}}|\d\d?)日?(?:[ T,:]+{_CLOCK}"
+    r" ?(?:z|utc|gmt|[a-z]{1,2}[sd]t|[cew]et)?"  # a zone's name tells no offset: IST is three
+    r"(?:(?P<sign>[-+])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?)?$"
 )
+_RUN_ON = rf"(?i)^(\d\d?)({_MONTH})(\d\d)"  # 31JAN2024, as SAS and Stata write it
 _FIELDS = ("first", "middle", "last")
 _LAST_YEAR = 9999  # databases write it for "never"
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
@@ -30,7 +33,8 @@ DAY_FIRST, MONTH_FIRST = "day first", "month first"
 
 def holds_dates(strings: pd.Series) -> bool:
     """Whether nearly all of the first cells are written as dates."""
-    found = [re.match(_DATE, cell) for cell in strings.dropna().iloc[:200]]
+    cells = strings.dropna().iloc[:200]
+    found = [re.match(_DATE, re.sub(_RUN_ON, r"\1-\2-\3", cell)) for cell in cells]
     dated = [bool(date and max(len(date["first"]), len(date["last"])) > 1) for date in found]
     return sum(dated) > 0.9 * len(dated)
 
@@ -86,7 +90,7 @@ def days(text: pa.ChunkedArray, order: str | None) -> tuple[pa.ChunkedArray, str
 
     `order` is that of the column when it was first met: "" if it never mattered, None if now.
     """
-    parts = _Parts(text, _DATE)
+    parts = _Parts(pc.replace_substring_regex(text, _RUN_ON, r"\1-\2-\3"), _DATE)
     first, middle, last = (parts.number(name) + parts.month(name) for name in _FIELDS)
     is_year_first = (parts.length("first") == 4) & (parts.month("first") == 0)
     is_open = parts.is_matched & (parts.length("first") <= 2) & (parts.length("middle") <= 2)
