@@ -71,6 +71,7 @@ AROUND = {
     "dashes": f"{HEADER}----,----,----,----\n{ROWS}",
     "footnote": f"{HEADER}{ROWS}\nSource: a survey, 2024\nInvented\n",
     "footnote without a gap": f"{HEADER}{ROWS}* provisional,,,\n",
+    "numbered footnotes": f"{HEADER}{ROWS}\n1 Measured dry.\n2 Estimated, see the text.\n",
     "word after a gap": f"{HEADER}{ROWS},,,\nEnd,,,\n,,,\n",
     "row count": f"{HEADER}{ROWS}(300 rows)\n",
     "end of a DOS file": f"{HEADER}{ROWS}".replace("\n", "\r\n") + "\r\n",

@@ -40,6 +40,10 @@ def read(tmp_path):
         ("%32|%4.5", [32, 4.5]),
         ("2.5 ± 0.1|3+/-1|4", [2.5, 3, 4]),
         ("850 sq ft|1200 sq ft", [850, 1200]),
+        ("120 mm Hg|85 mm Hg", [120, 85]),
+        ("3.5 per cent|12 per cent", [3.5, 12]),
+        ("3.5％|12%|＜1％", [3.5, 12, 0.5]),
+        ('15.6"|13.3"', [15.6, 13.3]),
         ("USD 10.5|USD 3|USD 4", [10.5, 3, 4]),
         ("32%|4.5 %|(2%)|0", [32, 4.5, -2, 0]),
         ("5.0|(1.8)|2.5-", [5, -1.8, -2.5]),
@@ -85,6 +89,7 @@ def test_cells_that_are_numbers(read, cells, values):
         "|".join(f"{1000 + n}|QC" for n in range(40)),
         "1 low|" * 99 + "2 high",
         "10.03.04|11.03.04",
+        "12 Main St|14 Main St",
     ],
 )
 def test_cells_that_stay_text(read, cells):
@@ -92,7 +97,9 @@ def test_cells_that_stay_text(read, cells):
 
 
 @pytest.mark.parametrize("n_marks", [1, 60, 2000])
-@pytest.mark.parametrize("mark", ["NR", ":", "(X)", "M", "not detected", "-1.#IND", "欠測"])
+@pytest.mark.parametrize(
+    "mark", ["NR", ":", "(X)", "M", "not detected", "-1.#IND", "欠測", "(blank)"]
+)
 def test_a_short_mark_among_measurements_is_missing_however_often(read, mark, n_marks):
     np.testing.assert_array_equal(
         read([*MEASURED, *[mark] * n_marks]), [*MEASURED, *[nan] * n_marks]
@@ -145,7 +152,7 @@ def test_every_troubled_column_is_named_and_the_advice_works(tmp_path):
     assert read_table(tmp_path / "t", text=["a", "c"])["a"][5] == "lost"
 
 
-@pytest.mark.parametrize("mark", [-9999, -999.25, -200, -99, 999, 9999.9, -3.4e38])
+@pytest.mark.parametrize("mark", [-9999, -999.25, -200, -99, -9, 999, 9999.9, -3.4e38, 1e30])
 @pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
 def test_a_far_mark_that_repeats_is_missing(tmp_path, mark, name):
     table = pd.DataFrame({"a": np.append(MEASURED, [mark, mark]), "b": "x"})
@@ -167,6 +174,7 @@ def test_a_far_mark_that_repeats_is_missing(tmp_path, mark, name):
         np.append(np.arange(-190, 200, 10), [-200] * 5),
         np.append(np.arange(5, 30) + 0.99, [99.99] * 3),
         np.array([-100, -100, 100, 100]),
+        np.append(np.arange(-7, 30), [-9] * 5),
     ],
 )
 def test_values_that_are_no_marks(values):
@@ -180,7 +188,8 @@ def test_a_mark_holds_for_every_column_that_it_lies_outside():
 
 
 @pytest.mark.parametrize(
-    "form", ["%Y-%m-%d", "%Y/%m/%d %H:%M", "%d.%m.%Y", "%d/%m/%y", "%m/%d/%Y %I:%M %p", "%d-%b-%Y", "%B %d, %Y", "%Y-%m-%dT%H:%M:%S%z"]
+    "form", ["%Y-%m-%d", "%Y/%m/%d %H:%M", "%d.%m.%Y", "%d/%m/%y", "%m/%d/%Y %I:%M %p", "%d-%b-%Y", "%B %d, %Y", "%Y-%m-%dT%H:%M:%S%z",
+             "%a, %d %b %Y %H:%M:%S GMT", "%Y年%m月%d日", "%d%b%Y", "%d%b%y:%H:%M:%S"]
 )  # fmt: skip
 @pytest.mark.parametrize("n_days", [10, 400])
 def test_dates_agree_with_pandas(form, n_days):

@@ -27,6 +27,7 @@ _SIGNS = r"[\pP ]*"
 CODED_MISSING = (
     rf"(?i)^({_SIGNS}(<?[a-su-z]({_SIGNS}[a-z])?|null|nil|\p{{Han}}{{1,2}})?{_SIGNS}"
     r"|(not?|below) [\pL ]+|un(known|defined|available|determined)|#n/a n/a|err:\d+"
+    r"|\(?(blank|empty|error|tbd|pending|refused|suppressed|withheld|missing \pL+|don.?t know)\)?"
     r"|-?1\.#(ind|qnan)0*)$"
 )
 

@@ -14,12 +14,14 @@ _DIGITS = r"(?:\d+(?:[.,'’]\d+| \d{3})*|[.,]\d+)(?:[eE][-+]?\d+|[dD][-+]\d+)?"
 _SYMBOL = r"[$¢-¥֏฿₠-₿￥]"
 _CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|RUB|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|SGD|HKD|KRW"
 CURRENCY = rf"(?:[A-Z]{{0,2}}{_SYMBOL}|{_CODES}|(?:Rs|Rp|kr|Fr)\.?)"
-_UNIT = rf"{_SYMBOL}|[%‰°][^\s()]{{0,7}}|(?:(?:sq|cu)\.? )?/?[^\W\d_][^\s,;:()]{{0,11}}"
+_FIRST_WORD = r"[a-zµμ]{1,3}\.? "  # as in sq. ft, mm Hg and per cent; a street's name is longer
+_UNIT = rf"{_SYMBOL}|[%％‰°][^\s()]{{0,7}}|[\"″′]|(?:{_FIRST_WORD})?/?[^\W\d_][^\s,;:()]{{0,11}}"
 _NO_CENTS = "[.,][-–]{1,2}"  # 20.- is twenty francs, where 20- is a debt
 _UNCERTAINTY = rf" ?(?:±|\+/-) ?{_DIGITS}"
 # A cell's shape is the cell with 0 in the place of its digits.
 _SHAPE = re.compile(
-    rf"(?P<limit>[<>]=?|[≤≥])? ?(?P<outer>[-+−–(]?) ?(?P<before>{CURRENCY}|%)? ?(?P<inner>[-+−–(]?)"
+    rf"(?P<limit>[<>]=?|[≤≥＜＞])? ?"
+    rf"(?P<outer>[-+−–(]?) ?(?P<before>{CURRENCY}|%)? ?(?P<inner>[-+−–(]?)"
     rf"0(?:{_NO_CENTS}|{_UNCERTAINTY}|\.)?"
     rf"(?P<close>[-)]?)(?P<space> ?)(?P<after>{_UNIT})?(?P<end>\)?)"
 )
@@ -48,8 +50,13 @@ def dress_of(shape: str) -> Dress | None:
         return None
     after = found["after"] or ""
     unit = (found["before"] or "") + (after.removesuffix("s") if len(after) > 3 else after)
-    limit = {"": "", "<": "<", "≤": "<"}.get((found["limit"] or "")[:1], ">")
-    return Dress(unit, limit, signs not in ("", "+"), after[:1].isalpha() and not found["space"])
+    limit = {"": "", "<": "<", "≤": "<", "＜": "<"}.get((found["limit"] or "")[:1], ">")
+    return Dress(
+        unit.replace("％", "%"),
+        limit,
+        signs not in ("", "+"),
+        after[:1].isalpha() and not found["space"],
+    )
 
 
 def undressed(cell: str) -> tuple[str, Dress | None]:

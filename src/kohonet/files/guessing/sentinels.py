@@ -7,14 +7,16 @@ import numpy as np
 USUAL_MARKS = (-999.0, -999.25, -999.9, -999.99, -9999.0, -9999.9, -9999.99, -99999.0, -999999.0)
 _MOST_MARKS = 3  # at one end of a column, as in -97, -98 and -99
 _LEAST_GAP = 9  # nearer, a value may be the end of a short scale, such as -1 to 1
+_LEAST_FILL = 1e30  # netCDF fills gaps with 9.96921e36, and others with 1e30 or 3.4e38
 _JUDGED_VALUES = 20_000
 
 
 def may_be_mark(value: float) -> bool:
-    """Whether it is all nines, or negative and made up; a scaled column's floor is a fraction."""
+    """Whether it is all nines, vast, or negative and made up, as a scaled column's floor is not."""
     if not np.isfinite(value):
         return False
-    return _is_nines(value) or value <= -99 or (value < 0 and float(value).is_integer())
+    is_made_up = value <= -99 or (value < 0 and float(value).is_integer())
+    return _is_nines(value) or is_made_up or value >= _LEAST_FILL
 
 
 def repeated_marks(values: np.ndarray) -> list[float]:
@@ -69,6 +71,6 @@ def _is_far(mark: float, others: np.ndarray) -> bool:
 
 
 def _is_nines(value: float) -> bool:
-    return bool(re.fullmatch(r"-?99+(\.9+)?|-999+\.25", f"{value:.7g}")) or (
+    return bool(re.fullmatch(r"-9|-?99+(\.9+)?|-999+\.25", f"{value:.7g}")) or (
         float(value).is_integer() and set(f"{abs(value):.0f}") == {"9"} and abs(value) > 9
     )

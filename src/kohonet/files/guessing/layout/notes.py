@@ -9,6 +9,7 @@ from kohonet.progress import remark
 
 Row = Sequence[str]
 _MARKED = re.compile(r"[*#†‡©¹²³]+ ?\S|\(?\d+ (rows?|records?)\b|[^\W\d][\w .()]{0,30}(: |:$|：)")
+_NUMBERED = re.compile(r"(\(?[1-9a-z]\)|[1-9]\.?) [^\W\d]{2}")
 _RULE = re.compile(r"[-=_*~`]{3,}|(?i:end|eof)")
 
 
@@ -21,10 +22,10 @@ def count_notes(rows: Sequence[Row], typical: Sequence[Row], width: int, is_last
     names = [row[0].strip() for row in full[: max(1, len(full) - 3)]]
     are_numbers = 2 * sum(value_of(name) is not None for name in names) > len(names)
     most_words = max((len(name.split()) for name in names), default=1)
-    are_marked = any(map(_MARKED.match, names))
+    marks = [mark for mark in (_MARKED, _NUMBERED) if not any(map(mark.match, names))]
 
     def is_note(cells: list[str]) -> bool:
-        is_marked = bool(_MARKED.match(cells[0])) and not are_marked
+        is_marked = any(mark.match(cells[0]) for mark in marks)
         n_words, n_filled = len(cells[0].split()), sum(map(bool, cells))
         if width == 1:
             return are_numbers and (is_marked or n_words > 2)
@@ -46,7 +47,7 @@ def count_notes(rows: Sequence[Row], typical: Sequence[Row], width: int, is_last
             n_notes = n_rows
         elif not cells[0] and len(filled) == 1 and _MARKED.match(filled[0]) and width > 2:
             seen = filled[0]
-        elif not is_word(cells[0]) or (value_of(cells[0]) is not None and len(filled) > 1):
+        elif not is_word(cells[0]) or (len(filled) > 1 and _starts_with_an_amount(filled)):
             break
         elif is_note(cells):
             n_notes, first, seen = n_rows, cells[0], cells[0]
@@ -57,6 +58,12 @@ def count_notes(rows: Sequence[Row], typical: Sequence[Row], width: int, is_last
     if first and is_last:
         remark(f"Skipped the notes below the table, from {first[:40]!r} on.")
     return n_notes
+
+
+def _starts_with_an_amount(cells: Row) -> bool:
+    """`2 Estimated` reads as a number and its unit, but for the phrase after its comma."""
+    is_cut_note = _NUMBERED.match(cells[0]) and len(cells) == 2 and " " in cells[1]
+    return value_of(cells[0]) is not None and not is_cut_note
 
 
 def _is_sparse(cells: Row, width: int, are_numbers: bool) -> bool:
