@@ -39,6 +39,7 @@ nav:
       - docs/formats.md
   - Predicting:
       - docs/classifier.md
+      - docs/regressor.md
       - docs/explaining.md
       - docs/report.md
       - docs/large-tables.md
