@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_matrix
 from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.datasets import make_circles
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
@@ -53,9 +54,15 @@ def flowsom(X, seed=0):
 def leiden(X, seed=0):
     """On 30 neighbours, by Scanpy's fastest setting."""
     import scanpy
+    from pynndescent import PyNNDescentTransformer
+
+    class Neighbours(PyNNDescentTransformer):
+        def fit_transform(self, X, y=None):  # Scanpy 1.11 cannot read a sparse array
+            return csr_matrix(super().fit_transform(X))
 
     cells = scanpy.AnnData(np.asarray(X, np.float32))
-    scanpy.pp.neighbors(cells, 30, use_rep="X", random_state=seed)
+    search = Neighbours(n_neighbors=30, n_jobs=-1) if len(X) >= 8192 else None  # as in Scanpy
+    scanpy.pp.neighbors(cells, 30, use_rep="X", transformer=search, random_state=seed)
     scanpy.tl.leiden(cells, flavor="igraph", n_iterations=2, directed=False, random_state=seed)
     return cells.obs["leiden"].cat.codes.to_numpy()
 

@@ -29,7 +29,7 @@ MOST_AXES = 64
 FEW_CELLS = 32  # so few are all linked to each other, and only valleys tell them apart
 FINE = 1.0  # the resolution of patches small enough to lie within one group
 RESOLUTIONS = 0.25, 0.6  # of regions, at 100 and at 500 cells: more rows can bear finer ones
-N_TRIES = 8
+N_TRIES = 8  # of Louvain's method, for patches and for regions; fewer let seeds disagree
 FLAT = 2.2, 3.2  # dimensions; in fewer, modularity cuts up any cloud, and proves nothing
 MEASURED_LEVELS = 30  # up to so many regions, or those found, each has its valley measured
 
@@ -73,7 +73,7 @@ def find_regions(sample: Batch, layer: Kohonen, rng: np.random.Generator) -> Fou
         sole = np.zeros(1, int)
         return Found(sole, nodes, Valleys(cloud, sparse.csr_array((1, 1)), sole, roundings))
 
-    patches = communities(link_cells(cloud).faded, FINE, 1, rng)
+    patches = communities(link_cells(cloud).faded, FINE, N_TRIES, rng)
     rounded = cloud.whitened(patches)
     links = link_cells(rounded)
     flatness = float(np.interp(rounded.n_dimensions(patches), FLAT, (1, 0)))
@@ -106,9 +106,7 @@ def _sorted_into_cells(
     order = np.argsort(nodes[winners], kind="stable")
     weights = sample.weights[order] / sample.weights.mean()
     centred = rows[order] - rows.mean(axis=0)
-    unit = np.abs(centred).max() or np.float32(
-        1
-    )  # so that squares suit float32, whatever the scaling
+    unit = float(np.abs(centred).max()) or 1  # so that squares suit float32, whatever the scaling
     roundings /= unit
     cloud = Cloud(centred / unit, nodes[winners[order]], weights)
     if rows.shape[1] > MOST_AXES:  # the cells' axes and not the rows', so that rare groups count

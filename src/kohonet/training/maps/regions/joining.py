@@ -3,7 +3,6 @@
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial.distance import pdist, squareform
 
 from kohonet.training.maps.regions.cloud import Cloud, renumbered
 from kohonet.training.maps.regions.communities import contracted
@@ -13,8 +12,8 @@ FEWEST_ROWS = 5  # of a region
 EVIDENCE = 0.8, 3.0  # the standard errors that a valley needs: with the links' word, and without
 LEAST_DEPTH = 0.1
 HALF_PARTED = 0.6  # a valley's depth
-NEAR, NEAR_IF_LINKED = 0.62, 0.78  # of the usual gap from a region to the nearest
-WELL_LINKED = 0.42  # of the links that chance would give
+ALONG_ONE_COLUMN = 0.5, 0.9  # one column's share of a squared gap
+NEAR = 0.55, 0.8  # at those shares: of the usual gap from a region to the nearest
 
 
 def without_strays(cloud: Cloud, graph: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
@@ -56,16 +55,19 @@ def _parts(valley: Valley, flatness: float) -> bool:
 
 
 def without_subtypes(labels: np.ndarray, valleys: Valleys) -> np.ndarray:
-    """Join groups that are half parted and far nearer than most: they are of a finer order."""
+    """Join groups that are half parted and far nearer than most: they are of a finer order.
+
+    Kinds differ in many ways. A dip along one column alone is more often a state of one kind.
+    """
     while labels.max() > 1:
-        gaps = squareform(pdist(valleys.cloud.means_of(labels)))
+        means = valleys.cloud.means_of(labels)
+        squares = np.square(means[:, None] - means, dtype=float) + 1e-60
+        gaps = np.sqrt(squares.sum(axis=2))
         np.fill_diagonal(gaps, np.inf)
-        ties = contracted(valleys.graph, labels).toarray()
-        chance = np.outer(ties.sum(axis=0), ties.sum(axis=0)) / ties.sum()
-        shares = np.where(ties > WELL_LINKED * chance, NEAR_IF_LINKED, NEAR)
-        is_near = gaps < shares * np.quantile(gaps.min(axis=1), 0.75)
+        shares = np.interp(squares.max(axis=2) / gaps**2, ALONG_ONE_COLUMN, NEAR)
+        gaps /= shares * np.quantile(gaps.min(axis=1), 0.75)
         borders = valleys.of_neighbours(labels)
-        pairs = [pair for pair in borders if is_near[pair] and borders[pair].depth < HALF_PARTED]
+        pairs = [pair for pair in borders if gaps[pair] < 1 and borders[pair].depth < HALF_PARTED]
         if not pairs:
             break
         kept, joining = min(pairs, key=gaps.item)
