@@ -17,7 +17,7 @@ from kohonet.rows.rows import Batch
 from kohonet.training.maps.epochs import _block_cells
 from kohonet.training.maps.regions.cloud import Cloud
 from kohonet.training.maps.regions.communities import communities
-from kohonet.training.maps.regions.links import RANK_WEIGHTS, link_cells
+from kohonet.training.maps.regions.links import RANK_WEIGHTS, Links
 
 
 def som(shape="auto", **settings):
@@ -193,9 +193,9 @@ def test_links_are_those_of_a_plain_search():
     for cell, distances in zip(cloud.cells, cdist(rows, cloud.means), strict=True):
         others = [other for other in distances.argsort() if other != cell]
         expected[cell, others[: len(RANK_WEIGHTS)]] += RANK_WEIGHTS
-    links = link_cells(cloud)
-    np.testing.assert_allclose(links.by_rank.toarray(), expected + expected.T)
-    assert links.faded.sum() == pytest.approx(links.by_rank.sum())
+    links = Links(cloud)
+    np.testing.assert_allclose(links.by_rank().toarray(), expected + expected.T)
+    assert links.faded().sum() == pytest.approx(links.by_rank().sum())
 
 
 def test_no_single_move_raises_a_partitions_modularity():

@@ -24,12 +24,11 @@ class Cloud:
 
     @cached_property
     def means(self) -> np.ndarray:
-        return self.means_of(np.arange(len(self.masses)))
+        return _means(self.rows, self.weights, self.cells)
 
     def means_of(self, labels: np.ndarray) -> np.ndarray:
         """The mean row of each group of cells."""
-        shares = self.weights / np.bincount(labels, self.masses)[labels[self.cells]]
-        return (membership(labels[self.cells], shares) @ self.rows).astype(np.float32)
+        return _means(self.means, self.masses, labels)
 
     def scatter(self, labels: np.ndarray) -> np.ndarray:
         """The covariance within groups of cells, pooled."""
@@ -50,10 +49,10 @@ class Cloud:
         return float(np.trace(scatter) ** 2 / (np.square(scatter).sum() or 1))
 
 
-def membership(labels: np.ndarray, weights: np.ndarray | None = None) -> sparse.csr_array:
-    """The (groups, members) matrix that sums each group's members."""
-    weights = np.ones(len(labels)) if weights is None else weights
-    return sparse.csr_array((weights, (labels, np.arange(len(labels)))))
+def _means(points: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    shares = weights / np.bincount(labels, weights)[labels]
+    members = sparse.csr_array((shares, (labels, np.arange(len(labels)))))
+    return (members @ points).astype(np.float32)
 
 
 def renumbered(labels: np.ndarray) -> np.ndarray:

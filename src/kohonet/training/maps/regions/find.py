@@ -12,6 +12,7 @@ from scipy import sparse
 from kohonet.layers.kohonen import Kohonen
 from kohonet.layers.regions import Regions
 from kohonet.rows.rows import Batch
+from kohonet.rows.threads import blocks, in_parallel
 from kohonet.training.maps.regions.cloud import Cloud
 from kohonet.training.maps.regions.communities import communities
 from kohonet.training.maps.regions.joining import (
@@ -20,7 +21,7 @@ from kohonet.training.maps.regions.joining import (
     without_strays,
     without_subtypes,
 )
-from kohonet.training.maps.regions.links import link_cells
+from kohonet.training.maps.regions.links import Links
 from kohonet.training.maps.regions.nesting import coarser, finer, nest
 from kohonet.training.maps.regions.valleys import Valleys, rounding_steps
 
@@ -73,17 +74,18 @@ def find_regions(sample: Batch, layer: Kohonen, rng: np.random.Generator) -> Fou
         sole = np.zeros(1, int)
         return Found(sole, nodes, Valleys(cloud, sparse.csr_array((1, 1)), sole, roundings))
 
-    patches = communities(link_cells(cloud).faded, FINE, N_TRIES, rng)
+    patches = communities(Links(cloud).faded(), FINE, N_TRIES, rng)
     rounded = cloud.whitened(patches)
-    links = link_cells(rounded)
+    links = Links(rounded)
     flatness = float(np.interp(rounded.n_dimensions(patches), FLAT, (1, 0)))
     if n_cells <= FEW_CELLS and len(cloud.rows) >= 2 * FEWEST_ROWS * n_cells:
         labels, flatness = np.arange(n_cells), 1
     else:
         resolution = np.interp(n_cells, (100, 500), RESOLUTIONS)
-        labels = communities(links.faded, 1 if flatness > 0.8 else resolution, N_TRIES, rng)
-    pieces = without_strays(cloud, links.by_rank, labels)
-    valleys = Valleys(cloud, links.by_rank, pieces, roundings)
+        labels = communities(links.faded(), 1 if flatness > 0.8 else resolution, N_TRIES, rng)
+    graph = links.by_rank()
+    pieces = without_strays(cloud, graph, labels)
+    valleys = Valleys(cloud, graph, pieces, roundings)
     return Found(
         without_subtypes(joined_unless_parted(pieces, valleys, flatness), valleys), nodes, valleys
     )
@@ -93,7 +95,8 @@ def _sorted_into_cells(
     sample: Batch, layer: Kohonen, rng: np.random.Generator
 ) -> tuple[Cloud, np.ndarray, np.ndarray]:
     """The cloud, its features' rounding, and for each neuron the cloud's cell that it goes with."""
-    winners = layer.search(sample.features).winners
+    runs = [sample.features[run] for run in blocks(len(sample), layer.cost)]
+    winners = np.concatenate([match.winners for match in in_parallel(layer.search, runs)])
     hits, prototypes = np.bincount(winners), layer.place(layer.prototypes)
     used = np.sort(np.argsort(-hits, kind="stable")[: min(np.count_nonzero(hits), MOST_CELLS)])
     nodes = Kohonen(prototypes[used], "euclidean").search(prototypes).winners

@@ -1,7 +1,5 @@
 """The graph of cells: each row links its own cell to the next nearest (Taşdemir's CONN)."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import sparse
 
@@ -14,29 +12,34 @@ CANDIDATES = 24  # the cells nearest to a row's own, among which its links are s
 REACH = 3  # a link fades by e over this many times the usual detour to a row's third link
 
 
-class Links(NamedTuple):
-    """Symmetric, (cells, cells)."""
+class Links:
+    """Two symmetric graphs of shape (cells, cells)."""
 
-    by_rank: sparse.csr_array
-    # A link across empty space counts for the row's own cell instead. Else a group too rare to
-    # have cells for all its links would be tied to strangers.
-    faded: sparse.csr_array
+    def __init__(self, cloud: Cloud) -> None:
+        self.cloud = cloud
+        self.linked, self.detours = _next_nearest(cloud)
+        self.weights = np.outer(cloud.weights, RANK_WEIGHTS[: self.linked.shape[1]])
 
+    def by_rank(self) -> sparse.csr_array:
+        return self._graph(self.weights)
 
-def link_cells(cloud: Cloud) -> Links:
-    linked, detours = _next_nearest(cloud)
-    n_cells, n_links = len(cloud.means), linked.shape[1]
-    weights = np.outer(cloud.weights, RANK_WEIGHTS[:n_links])
-    usual = np.median(detours[:, min(2, n_links - 1)])
-    faded = weights * np.exp(-detours / (REACH * usual + 1e-30))
+    def faded(self) -> sparse.csr_array:
+        """A link across empty space counts for the row's own cell instead.
 
-    def graph(strengths: np.ndarray) -> sparse.csr_array:
-        places = cloud.cells.repeat(n_links), linked.ravel()
-        one_way = sparse.csr_array((strengths.ravel(), places), (n_cells, n_cells))
+        Else a group too rare to have cells for all its links would be tied to strangers.
+        """
+        usual = np.median(self.detours[:, min(2, self.detours.shape[1] - 1)])
+        kept = self.weights * np.exp(-self.detours / (REACH * usual + 1e-30))
+        lost = np.bincount(self.cloud.cells, (self.weights - kept).sum(axis=1))
+        return (self._graph(kept) + sparse.diags_array(2 * lost)).tocsr()
+
+    def _graph(self, strengths: np.ndarray) -> sparse.csr_array:
+        size = len(self.cloud.means)
+        places = self.cloud.cells[:, None] * size + self.linked
+        ties = np.bincount(places.ravel(), strengths.ravel(), size * size)
+        used = np.flatnonzero(ties > 0)
+        one_way = sparse.csr_array((ties[used], np.divmod(used, size)), (size, size))
         return one_way + one_way.T
-
-    loops = sparse.diags_array(2 * np.bincount(cloud.cells, (weights - faded).sum(axis=1)))
-    return Links(graph(weights), (graph(faded) + loops).tocsr())
 
 
 def _next_nearest(cloud: Cloud) -> tuple[np.ndarray, np.ndarray]:

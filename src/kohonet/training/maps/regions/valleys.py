@@ -13,6 +13,7 @@ BANDWIDTH = 0.35  # of the groups' deviation along the line
 N_PLACES = 17  # at which the density is taken, from one group's median to the other's
 ROOT_ERROR = 8**-0.25  # the standard error of a difference between roots of such smooth counts
 NEIGHBOURLY = 0.3  # of a group's strongest tie to another; a weaker one is no shared border
+FRINGE = 0.05  # of a group's rows
 ENOUGH_ROWS = 1500  # of the smaller group
 N_BORDERS = 3
 LEAST_SAG, SAG_EVIDENCE = 0.12, 3.0  # a shoulder's depth, and that in standard errors
@@ -46,11 +47,18 @@ class Valleys:
         return {(one, other): self._between(labels == one, labels == other) for one, other in pairs}
 
     def depths(self, labels: np.ndarray) -> np.ndarray:
-        """For each group, its shallowest valley."""
-        depths = np.ones(labels.max() + 1)
+        """For each group, its shallowest valley toward a neighbour that is no mere fringe of it.
+
+        A sliver that leans on a large group says nothing of how that stands apart from the rest.
+        """
+        masses = np.bincount(labels, self.cloud.masses)
+        toward_any, toward_peers = np.ones(len(masses)), np.full(len(masses), np.nan)
         for pair, valley in self.of_neighbours(labels).items():
-            np.minimum.at(depths, list(pair), valley.depth)
-        return depths
+            for own, other in pair, pair[::-1]:
+                toward_any[own] = min(toward_any[own], valley.depth)
+                if masses[other] >= FRINGE * masses[own]:
+                    toward_peers[own] = np.fmin(toward_peers[own], valley.depth)
+        return np.where(np.isnan(toward_peers), toward_any, toward_peers)
 
     def _between(self, one: np.ndarray, other: np.ndarray) -> Valley:
         """No line parts a ring from what it holds, so the pieces that touch most are asked too."""
