@@ -37,12 +37,15 @@ nav:
       - docs/command-line.md
       - docs/files.md
       - docs/formats.md
+      - docs/cytometry.md
+      - docs/well-logs.md
   - Predicting:
       - docs/classifier.md
       - docs/regressor.md
       - docs/explaining.md
       - docs/report.md
       - docs/large-tables.md
+      - docs/gpu.md
       - docs/export.md
   - Finding groups:
       - docs/regions.md

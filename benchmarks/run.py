@@ -12,16 +12,19 @@ SPEED = (
     "perceptrons",
     "cmeans",
     "prediction",
+    "long_tables",
     "explanations",
     "reading",
     "waiting",
     "growth",
+    "crowded",
+    "sparse_tables",
     "scale",
 )
-ACCURACY = ("panel", "budget", "partial_labels", "paper")  # these need the public tables
+ACCURACY = ("panel", "messy", "regions", "budget", "partial_labels", "paper")  # on public tables
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--data", help="the folder that holds panel/, uci/ and files/")
+parser.add_argument("--data", help="the folder that of public tables; see docs/accuracy.md")
 parser.add_argument("names", nargs="*", help=f"some of: {', '.join(SPEED + ACCURACY)}")
 options = parser.parse_args()
 

@@ -66,6 +66,7 @@ def streamed(folder, n_rows, test):
     record = {"Rows": f"{n_rows:,}"}
     commands = {
         "fit": ("fit", data, "-o", model),
+        "fit a number": ("fit", data, "--target", "band0", "-o", folder / "regressor"),
         "map": ("map", data, "--ignore", "kind", "-o", cells, "--cells", folder / "cells.parquet"),
         "predict": ("predict", model, data, "--keep", "kind", "-o", folder / "out.parquet"),
     }
@@ -77,19 +78,11 @@ def streamed(folder, n_rows, test):
     return record
 
 
-def in_memory(n_rows, test):
-    table, model = shuffled_rows(n_rows, 3), kohonet.KohonenClassifier(random_state=0)
-    seconds = timed(lambda: model.fit(table, "kind"), repeats=1)[0]
-    error = 1 - model.score(test, test["kind"])
-    return {"Rows": f"{n_rows:,}", "fit, s": seconds, "Error": f"{error:.2%}"}
-
-
 def on_cluster(test):
     table, test_X = shuffled_rows(2_000_000, 3), test.drop(columns="kind").to_numpy()
     X, y = table.drop(columns="kind").to_numpy(), table["kind"].to_numpy()
     models = {
-        "Map, 100x100": kohonet.SelfOrganizingMap((100, 100), max_epochs=2, random_state=0),
-        "Map, default": kohonet.SelfOrganizingMap(random_state=0),
+        "SelfOrganizingMap": kohonet.SelfOrganizingMap(random_state=0),
         "KohonenClassifier": kohonet.KohonenClassifier(random_state=0),
     }
 
@@ -146,11 +139,8 @@ def scattered(client, array, n_parts=16):
 
 if __name__ == "__main__":
     test = shuffled_rows(200_000, 2)
-    print_table(
-        "Fits in memory", (in_memory(n, test) for n in (100_000, 300_000, 10**6, 2 * 10**6))
-    )
     with tempfile.TemporaryDirectory() as folder:
-        sizes = (200_000, 2_000_000, 20_000_000)
+        sizes = (2_000_000, 20_000_000)
         records = (streamed(Path(folder), n_rows, test) for n_rows in sizes)
         print_table("Commands on a Parquet file sorted by class", records)
     print_table("Two million rows on Dask", on_cluster(test))

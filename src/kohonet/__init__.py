@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # The names are in __init__.pyi, where type checkers see them. Each is imported on first use, so
 # that `kohonet --help` waits for neither scikit-learn nor Numba.

@@ -86,7 +86,7 @@ def test_a_group_is_held_out_whole(fitted):
     wells = np.repeat(np.arange(30), 6)
     rows = rng.normal(size=(30, 60))[wells] + rng.normal(0, 0.01, (180, 60))
     frame = pd.DataFrame(rows).add_prefix("x").assign(well=wells, y=wells % 2)
-    assert error_of(fitted(frame, "--ignore", "well")) < 5
+    assert error_of(fitted(frame, "--ignore", "well", "--group", "none")) < 5
     assert error_of(fitted(frame, "--group", "well")) > 25
 
 

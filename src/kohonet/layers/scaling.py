@@ -34,10 +34,7 @@ class Fill(Layer):
 @stored_as("broken_lines", "knots", "slopes", "base")
 @dataclass
 class BrokenLines(Layer):
-    """Each value's rank among the training rows, scaled to mean 0 and a variance near 1.
-
-    A broken line through each feature's quantiles, level beyond the first and the last.
-    """
+    """A broken line for each feature, level beyond its first and last knots."""
 
     knots: np.ndarray  # (pieces + 1, features), ascending
     slopes: np.ndarray  # (pieces, features)

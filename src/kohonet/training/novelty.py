@@ -44,12 +44,16 @@ def novelty_of(
     strata, means = _strata_means(features, sample.labels, rng)
 
     taught, held_out = _halves(sample, rng)
+    # A class too rare to win prototypes has its mean, and the reach that a lone mean needs.
+    is_rare = np.bincount(sample.labels + 1)[strata + 1] < RARE_SHARE * len(sample)
+    # Its few rows are kept from the common prototypes, whose shorter reach would claim them.
+    rare, usual = means[is_rare], taught[~np.isin(sample.labels[taught], strata[is_rare])]
+    if len(usual) < 0.9 * len(taught):
+        usual = taught
     n_prototypes = int(np.clip(len(taught) // 8, 1, MOST_PROTOTYPES))
-    common = k_means(sample[taught], n_prototypes, 4, rng).prototypes
+    common = k_means(sample[usual], n_prototypes, 4, rng).prototypes
     common = blended(common, sample.features[taught], rng)
     radii = np.full(n_prototypes, _limit(Kohonen(common), sample.features[held_out]))
-    # A class too rare to win prototypes has its mean, and the reach that a lone mean needs.
-    rare = means[np.bincount(sample.labels + 1)[strata + 1] < RARE_SHARE * len(sample)]
     if len(rare):
         halves_means = _means_by(features[taught], sample.labels[taught])[2]
         radii = np.append(radii, [_limit(Kohonen(halves_means), features[held_out])] * len(rare))
