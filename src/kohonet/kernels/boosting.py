@@ -148,6 +148,12 @@ def _step(
         size *= 2
 
 
+@subroutine
+def _cut(bins: np.ndarray, limit: np.uint8, bit: np.uint8, cells: np.ndarray) -> None:
+    for row in range(len(cells)):
+        cells[row] += np.uint8(bins[row] > limit) * bit
+
+
 @kernel
 def boost(
     rows: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray],
@@ -173,7 +179,7 @@ def boost(
         np.empty((2, n_searched), np.float32),
         np.empty((2 * values.shape[2], 3), np.float32),
     )
-    cells, packed = np.empty(n_rows, np.uint32), np.empty(n_searched, np.int64)
+    cells, packed = np.empty(n_rows, np.uint8), np.empty(n_searched, np.int64)
     histogram = np.empty(128 * values.shape[2], np.int64)
     for grid in range(len(firsts)):
         _differentiate(loss, scores, targets, weights, slopes)
@@ -192,9 +198,7 @@ def boost(
                 if gain > most:
                     most, best, best_cut = gain, feature, cut
             features[grid, level], cuts[grid, level] = best, best_cut
-            column, limit, bit = bins[best], np.uint8(best_cut), np.uint32(1 << level)
-            for row in range(n_rows):
-                cells[row] |= bit if column[row] > limit else np.uint32(0)
+            _cut(bins[best], np.uint8(best_cut), np.uint8(1 << level), cells)
         for output in range(n_outputs):
             table, own_scores = values[grid, output], scores[output]
             curvatures = slopes[n_outputs + output]
