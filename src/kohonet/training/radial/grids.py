@@ -12,22 +12,26 @@ from kohonet.training.radial.examples import Examples
 MOST_CLASSES = 30  # a grid holds a value a cell for each, and they all share its few cuts
 COARSE = Stage(n_cuts=6, rate=0.08, most_rounds=260)
 FINE = Stage(n_cuts=8, rate=0.15, most_rounds=500)  # for a target with little noise and much detail
+LONGEST_STEP = 0.3
 USUAL_CLASSES = 3  # more take fewer and longer steps, to bound the time and the model's size
 
 
 class GridBranch:
-    def __init__(self, examples: Examples, rng: np.random.Generator) -> None:
+    def __init__(self, examples: Examples, haste: float, rng: np.random.Generator) -> None:
+        """With `haste` above 1, it takes so many times fewer and longer steps."""
         targets, n_outputs = examples.targets, examples.targets.shape[1]
         self.is_binary = n_outputs == 2  # one log-odds serves both classes
-        self.haste = max(1, n_outputs / USUAL_CLASSES)
+        self.has_many_classes = n_outputs > USUAL_CLASSES
+        self.haste = max(haste, (n_outputs / USUAL_CLASSES) ** 0.5)
         self.outputs = np.array([[-0.5, 0.5]] if self.is_binary else np.eye(n_outputs), np.float32)
         loss = SQUARES if examples.are_numbers else CROSS_ENTROPY
         self.booster = Booster(examples, targets[:, self.is_binary :], loss, rng)
         self.grow(COARSE)
 
     def grow(self, stage: Stage) -> None:
-        rate, rounds = stage.rate * self.haste**0.5, int(stage.most_rounds / self.haste**0.5)
-        n_cuts = stage.n_cuts if self.haste == 1 else COARSE.n_cuts
+        rate = min(stage.rate * self.haste, LONGEST_STEP)
+        rounds = int(stage.most_rounds / self.haste)
+        n_cuts = COARSE.n_cuts if self.has_many_classes else stage.n_cuts
         if self.booster.is_improving:
             self.booster.grow(Stage(n_cuts, rate, rounds, stage.damping))
 

@@ -40,7 +40,7 @@ def fit_network(rows: Rows, n_prototypes: int | str, rng: np.random.Generator) -
     is_share = _shares_among(labelled.features.shape[1], rows)
     sample = spread_labels(labelled, unlabelled, is_share, rng) if is_whole else labelled
     has_grids = sample is labelled and sample.targets.shape[1] <= grids.MOST_CLASSES
-    grid = grids.GridBranch(sample, rng) if has_grids else None
+    grid = grids.GridBranch(sample, sampling.haste(rows), rng) if has_grids else None
 
     places, examples = sampling.for_prototypes(sample)
     first_grids = grid.first_grids if grid else []
@@ -85,7 +85,8 @@ def _fit_heads(
     def fit_head(task: tuple[Branch, np.random.Generator]) -> Fitted:
         branch, own = task
         layer = narrowed(branch).layer(branch.warp.forward(prototypes))
-        if are_few:
+        # Intervals need the misses of the very head that is kept, not those of its teacher.
+        if are_few and not branch.examples.calibrates.any():
             return fit_through_own_rows(layer, branch.examples, own)
         return fit_by_folds(layer, branch.examples)
 

@@ -17,7 +17,14 @@ MOST_PROTOTYPES = 10_000  # training holds several prototypes x prototypes matri
 SAMPLE_ROWS = (50_000, 200_000)  # a fifth of the rows, within these
 SAMPLE_CELLS, WIDE_CELLS = 8_000_000, 20_000_000  # the second where the first leaves few rows
 PROTOTYPE_ROWS = 24_000  # of the sample; each costs the heads prototypes squared
+LONG_ROWS = (250_000, 1_000_000)
+LEAN_BUDGET, LEAN_PER_CLASS = 500, 125  # the fewest that a long table gets
 RARE_ROWS = 32  # of a class, which are kept wherever it has them
+
+
+def haste(rows: Rows) -> float:
+    """From 1 to 3, as a table grows long: its rows fix a small network almost as well as a large."""
+    return float(np.interp(len(rows), LONG_ROWS, (1, 3)))
 
 
 def prototype_budget(rows: Rows, n_prototypes: int | str) -> int:
@@ -26,7 +33,9 @@ def prototype_budget(rows: Rows, n_prototypes: int | str) -> int:
         usual = USUAL_BUDGET if len(rows) <= USUAL_BUDGET else min(USUAL_BUDGET, affordable)
         if rows.target.is_number and len(rows) <= SAMPLE_ROWS[0]:  # a curve has detail everywhere
             usual = max(usual, min(int(usual * FOR_NUMBERS), len(rows) // 3))
-        return max(usual, len(rows.target.counts))
+        n_outputs = len(rows.target.counts)
+        leanest = max(LEAN_BUDGET, LEAN_PER_CLASS * n_outputs)
+        return max(min(usual, max(leanest, int(usual / haste(rows)))), n_outputs)
     if min(int(n_prototypes), len(rows)) > MOST_PROTOTYPES:
         raise ValueError(f"The network trains at most {MOST_PROTOTYPES:,} prototypes.")
     return int(n_prototypes)
