@@ -6,34 +6,75 @@ A grid has a few cuts, each on one feature. A row's cell has a bit for each cut 
 import numpy as np
 
 from kohonet.kernels.compiling import kernel, subroutine
+from kohonet.kernels.simd.vectors import LANES, load, splat, store, where_less
 
 RUN = 256  # rows whose columns stay in the cache while the grids go by
+STEP = 4 * LANES  # rows whose cells are found at once
+LOW_BITS = 2.0**23  # added to this, a small whole number shows in the float's last bits
 
 
 @subroutine
-def _set_bit(values: np.ndarray, cut: float, bit: int, cells: np.ndarray) -> None:
-    for row in range(len(cells)):
-        cells[row] |= np.uint32(bit) if values[row] > cut else np.uint32(0)
+def _find_cells(
+    columns: np.ndarray, start: int, features: np.ndarray, cuts: np.ndarray, cells: np.ndarray
+) -> None:
+    zero = splat(0)
+    for row in range(0, min(RUN, columns.shape[1] - start), STEP):
+        first = second = third = fourth = splat(LOW_BITS)
+        bit = splat(1)
+        for level in range(len(features)):
+            at, cut = features[level] * columns.shape[1] + start + row, splat(cuts[level])
+            first += where_less(cut, load(columns, at), bit, zero)
+            second += where_less(cut, load(columns, at + LANES), bit, zero)
+            third += where_less(cut, load(columns, at + 2 * LANES), bit, zero)
+            fourth += where_less(cut, load(columns, at + 3 * LANES), bit, zero)
+            bit += bit
+        store(cells, row, first)
+        store(cells, row + LANES, second)
+        store(cells, row + 2 * LANES, third)
+        store(cells, row + 3 * LANES, fourth)
+
+
+@subroutine
+def _add_four(
+    cells: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
+    third: np.ndarray,
+    fourth: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    for row in range(len(sums)):
+        low = np.uintp(2 * row)  # the half of a float that holds its last bits
+        sums[row] += (
+            first[cells[0, low]]
+            + second[cells[1, low]]
+            + third[cells[2, low]]
+            + fourth[cells[3, low]]
+        )
 
 
 @kernel
 def look_up(
     columns: np.ndarray, features: np.ndarray, cuts: np.ndarray, values: np.ndarray, out: np.ndarray
 ) -> None:
-    """Add each grid's `values[grid, output, cell]` to `out`. Both ends are (features, rows)."""
-    buffer = np.empty(RUN, np.uint32)
-    for start in range(0, columns.shape[1], RUN):
-        cells = buffer[: columns.shape[1] - start]
-        for grid in range(len(features)):
-            for row in range(len(cells)):
-                cells[row] = 0
-            for level in range(features.shape[1]):
-                own = columns[features[grid, level], start:]
-                _set_bit(own, cuts[grid, level], 1 << level, cells)
+    """Add each grid's `values[grid, output, cell]` to `out`, four grids in a pass.
+
+    Both ends are (features, rows), and `columns` is padded to whole `STEP`s.
+    """
+    found = np.empty((4, RUN), np.float32)
+    cells, none = found.view(np.uint16), np.zeros(values.shape[2], np.float32)
+    last = len(features) - 1
+    for start in range(0, out.shape[1], RUN):
+        for grid in range(0, last + 1, 4):
+            for place in range(4):
+                own = min(grid + place, last)
+                _find_cells(columns, start, features[own], cuts[own], found[place])
             for output in range(len(out)):
-                table, sums = values[grid, output], out[output, start:]
-                for row in range(len(cells)):
-                    sums[row] += table[cells[row]]
+                first = values[grid, output]
+                second = values[grid + 1, output] if grid + 1 <= last else none
+                third = values[grid + 2, output] if grid + 2 <= last else none
+                fourth = values[grid + 3, output] if grid + 3 <= last else none
+                _add_four(cells, first, second, third, fourth, out[output, start : start + RUN])
 
 
 @kernel

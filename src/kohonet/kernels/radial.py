@@ -30,19 +30,19 @@ PANEL = 2 * LANES
 
 @subroutine
 def _add_maxima(sums: Four, prototypes: Vector, cells: Four) -> Four:
-    two = splat(2)
+    """Plain additions: on AMD's processors a multiply-add would compete with the maxima."""
     return (
-        fma(maximum(prototypes, cells[0]), two, sums[0]),
-        fma(maximum(prototypes, cells[1]), two, sums[1]),
-        fma(maximum(prototypes, cells[2]), two, sums[2]),
-        fma(maximum(prototypes, cells[3]), two, sums[3]),
+        maximum(prototypes, cells[0]) + sums[0],
+        maximum(prototypes, cells[1]) + sums[1],
+        maximum(prototypes, cells[2]) + sums[2],
+        maximum(prototypes, cells[3]) + sums[3],
     )
 
 
 @subroutine
-def _starts(prototypes: Vector, rows: Four, manhattan: bool) -> Four:
+def _starts(prototypes: Vector, rows: Four) -> Four:
     """Added at the end, lengths would be summed in an order that depends on the row's place."""
-    factor = splat(-1 if manhattan else -0.5)
+    factor = splat(-0.5)
     return (
         (prototypes + rows[0]) * factor,
         (prototypes + rows[1]) * factor,
@@ -53,8 +53,8 @@ def _starts(prototypes: Vector, rows: Four, manhattan: bool) -> Four:
 
 @subroutine
 def _activation(summed: Vector, manhattan: bool) -> Vector:
-    one = splat(1)
-    return exp(splat(0) - summed) if manhattan else one / maximum(fma(summed, splat(-2), one), one)
+    one, factor = splat(1), splat(-2)
+    return exp(summed * factor) if manhattan else one / maximum(fma(summed, factor, one), one)
 
 
 @kernel
@@ -82,7 +82,7 @@ def activate(
                 np.uintp(min(top + 3, last)),
             )
             own = spread_cells(lengths, four, 0)
-            low, high = _starts(low_lengths, own, manhattan), _starts(high_lengths, own, manhattan)
+            low, high = _starts(low_lengths, own), _starts(high_lengths, own)
             for feature in range(width):
                 at = neuron * width + feature * PANEL
                 lows, highs = load(panels, at), load(panels, at + LANES)

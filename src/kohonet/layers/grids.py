@@ -7,7 +7,7 @@ import numpy as np
 
 from kohonet.cuda.card import card_in_use
 from kohonet.cuda.grids import look_up_on
-from kohonet.kernels.grids import look_up, share_changes
+from kohonet.kernels.grids import STEP, look_up, share_changes
 from kohonet.layers.base import Layer
 from kohonet.stored import stored_as
 
@@ -33,7 +33,9 @@ class Grids(Layer):
         if card := card_in_use():
             return look_up_on(card, self._checked(inputs), self.features, self.cuts, self.values)
         sums = np.zeros((self.values.shape[1], len(inputs)), np.float32)
-        look_up(self._checked(inputs).T.copy(), self.features, self.cuts, self.values, sums)
+        columns = np.zeros((inputs.shape[1], -(-len(inputs) // STEP) * STEP), np.float32)
+        columns[:, : len(inputs)] = self._checked(inputs).T
+        look_up(columns, self.features, self.cuts, self.values, sums)
         return sums.T
 
     def shares(self, start: np.ndarray, end: np.ndarray, slope: np.ndarray) -> np.ndarray:

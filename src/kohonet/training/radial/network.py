@@ -40,7 +40,8 @@ def fit_network(rows: Rows, n_prototypes: int | str, rng: np.random.Generator) -
     is_share = _shares_among(labelled.features.shape[1], rows)
     sample = spread_labels(labelled, unlabelled, is_share, rng) if is_whole else labelled
     has_grids = sample is labelled and sample.targets.shape[1] <= grids.MOST_CLASSES
-    grid = grids.GridBranch(sample, sampling.haste(rows), rng) if has_grids else None
+    haste = sampling.haste(rows)
+    grid = grids.GridBranch(sample, haste, rng) if has_grids else None
 
     places, examples = sampling.for_prototypes(sample)
     first_grids = grid.first_grids if grid else []
@@ -50,7 +51,7 @@ def fit_network(rows: Rows, n_prototypes: int | str, rng: np.random.Generator) -
     is_whole = is_whole and len(examples) == len(sample)
     fits = _fit_heads(branches, prototypes, is_whole and len(examples) <= budget, rng)
 
-    blend = _Blend(branches, fits, grid, places, examples)
+    blend = _Blend(branches, fits, grid, places, examples, haste)
     shares = blend.shares()
     if not is_whole and shares[: len(branches)].any():
         blend = blend.of_those_in(shares)
@@ -102,6 +103,7 @@ class _Blend:
     grid: grids.GridBranch | None
     places: np.ndarray  # of the examples, among the rows that the grids learned from
     examples: Examples
+    haste: float
 
     def held_out(self) -> list[np.ndarray]:
         of_grids = [self.grid.held_out[self.places]] if self.grid else []
@@ -109,7 +111,8 @@ class _Blend:
 
     def shares(self) -> np.ndarray:
         chooses = self.examples.chooses
-        return fit_shares([scores[chooses] for scores in self.held_out()], self.examples[chooses])
+        held_out = [scores[chooses] for scores in self.held_out()]
+        return fit_shares(held_out, self.examples[chooses], self.haste)
 
     def of_those_in(self, shares: np.ndarray) -> "_Blend":
         kept = np.flatnonzero(shares[: len(self.fits)])

@@ -13,8 +13,11 @@ LEAST_GAIN = 5e-4  # of the loss, that a branch must bring for the time that it 
 DOUBT = 1  # nats that a branch is forgiven, since few rows cannot show a small gain
 
 
-def fit_shares(held_out: list[np.ndarray], examples: Examples) -> np.ndarray:
-    """The factor on each branch's scores. They count evenly, unless the rows clearly favour one."""
+def fit_shares(held_out: list[np.ndarray], examples: Examples, haste: float = 1) -> np.ndarray:
+    """The factor on each branch's scores. They count evenly, unless the rows clearly favour one.
+
+    With `haste`, as on a long table where each costs a pass, a branch must earn more.
+    """
     sharpness = np.array([fit_sharpness(scores, examples)[0] for scores in held_out], np.float32)
     evidence = [Evidence.of(scores, examples, MANY_SCORES // 4) for scores in held_out]
     scores = np.array([own.scores for own in evidence]) * sharpness[:, None, None]
@@ -25,7 +28,7 @@ def fit_shares(held_out: list[np.ndarray], examples: Examples) -> np.ndarray:
         fewer = kept.copy()
         fewer[np.flatnonzero(kept)[shares.argmin()]] = False
         others, their_loss = _blend(scores[fewer], targets, weights)
-        is_idle = their_loss - loss < LEAST_GAIN * unit - DOUBT
+        is_idle = their_loss - loss < LEAST_GAIN * haste**2 * unit - DOUBT
         if not (is_idle or shares.min() < LEAST_SHARE * shares.sum()):
             break
         kept, shares = fewer, others
