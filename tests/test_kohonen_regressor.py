@@ -167,3 +167,22 @@ def test_a_sorted_stream_learns_from_every_row_on_any_number_of_threads(monkeypa
 def test_bad_input_is_refused_with_its_cause(call, words):
     with pytest.raises(ValueError, match=words):
         call()
+
+
+def test_intervals_hold_on_a_small_table_of_steps_with_little_noise():
+    rng = np.random.default_rng(0)
+    mixes = rng.normal(size=(160, 4))[rng.integers(160, size=3000)]
+    ages = rng.choice([1, 3, 7, 28, 90], 3000)
+    rows = np.column_stack([mixes, ages]) + np.append(rng.normal(0, 1e-3, 4), 0) * ages[:, None]
+    values = np.sin(3 * mixes).sum(axis=1) * np.log(ages + 1) + rng.normal(0, 0.05, 3000)
+    model = KohonenRegressor(random_state=0).fit(rows[:700], values[:700])
+    assert covered(model.predict_interval(rows[700:]), values[700:]) > 0.87
+
+
+def test_a_long_table_gets_a_leaner_network_that_is_nearly_as_good(monkeypatch):
+    rows, means, noise = waves(6000)
+    usual = KohonenRegressor(random_state=0).fit(rows, means + noise)
+    monkeypatch.setattr(sampling, "LONG_ROWS", (1000, 6000))
+    lean = KohonenRegressor(random_state=0).fit(rows, means + noise)
+    assert len(lean.prototypes_) <= len(usual.prototypes_) / 2
+    assert lean.score(NEW_X, NEW_MEANS) > usual.score(NEW_X, NEW_MEANS) - 0.01

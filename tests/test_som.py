@@ -399,3 +399,15 @@ def test_chunks_of_one_row_spread_the_map_too(algorithm):
         model.partial_fit(row[None])
     whole = som((4, 5), algorithm=algorithm, scale=None).fit(X)
     assert model.quantization_error(X) < 1.15 * whole.quantization_error(X)
+
+
+def test_a_wide_maps_last_epoch_is_nearly_that_of_an_exact_search(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 6)) @ rng.normal(size=(6, 300)) + rng.normal(size=(3000, 300))
+    settings = {"shape": (15, 15), "max_epochs": 6, "random_state": 0}
+    projected = SelfOrganizingMap(**settings).fit(X)
+    monkeypatch.setattr("kohonet.training.maps.kohonen.LAST_PROJECTED", X.shape[1])
+    exact = SelfOrganizingMap(**settings).fit(X)
+    assert not np.array_equal(projected.prototypes_, exact.prototypes_)
+    assert projected.quantization_error(X) == pytest.approx(exact.quantization_error(X), rel=0.002)
+    np.testing.assert_allclose(projected.errors_, exact.errors_, rtol=0.005)

@@ -11,7 +11,7 @@ from kohonet.cuda.winners import KeptRows
 from kohonet.kernels.batch_rule import N_KINDS, move, run_epochs, tally, tally_kinds
 from kohonet.kernels.simd.barrier import new_barrier
 from kohonet.kernels.simd.vectors import LANES, aligned_zeros
-from kohonet.layers.kohonen import Kohonen
+from kohonet.layers.kohonen import Kohonen, Match
 from kohonet.progress import track
 from kohonet.rows.rows import Batch, Rows
 from kohonet.rows.threads import in_parallel, n_threads
@@ -117,9 +117,12 @@ class Epochs:
         cells = Cells(unit * sums, unit * masses, unit * distance, weight, kinds)
         return replace(layer, prototypes=prototypes), np.array(errors), cells
 
-    def on_all(self, rows: Rows | Batch, layer: Kohonen, sigma: float) -> tuple[Kohonen, Cells]:
-        """One epoch through the block runner."""
-        cells = Cells(*rows.sum(partial(_block_cells, layer, self.gaps), layer.cost))
+    def on_all(
+        self, rows: Rows | Batch, layer: Kohonen, sigma: float, axes: np.ndarray | None = None
+    ) -> tuple[Kohonen, Cells]:
+        """One epoch through the block runner. With `axes`, winners are found along those alone."""
+        searched = layer if axes is None else _Projected.of(layer, axes)
+        cells = Cells(*rows.sum(partial(_block_cells, searched, self.gaps), layer.cost))
         prototypes, per_weight = layer.prototypes.copy(), len(rows) / cells.weight
         self.move(prototypes, per_weight * cells.sums, per_weight * cells.masses, sigma)
         return replace(layer, prototypes=prototypes), cells
@@ -130,6 +133,31 @@ class Epochs:
         own_sums, own_masses = _unpadded(totals, sums.shape[1], self.gaps)
         own_sums[:], own_masses[:] = sums, masses
         move(totals, self.gaps, *self.steps, float(sigma), points)
+
+
+@dataclass
+class _Projected:
+    """Euclidean prototypes that differ little but along some orthonormal axes."""
+
+    axes: np.ndarray
+    along: Kohonen
+    rest: np.ndarray  # what the axes leave of the mean prototype
+
+    @classmethod
+    def of(cls, layer: Kohonen, axes: np.ndarray) -> "_Projected":
+        middle = layer.prototypes.mean(axis=0)
+        return cls(axes, Kohonen(layer.prototypes @ axes), middle - axes @ (middle @ axes))
+
+    @property
+    def n_neurons(self) -> int:
+        return self.along.n_neurons
+
+    def search(self, rows: np.ndarray, exact: bool) -> Match:
+        projected = rows @ self.axes
+        found = self.along.search(projected, exact=exact)
+        across = np.vecdot(rows, rows) - np.vecdot(projected, projected)
+        across += self.rest @ self.rest - 2 * (rows @ self.rest)
+        return found._replace(distances=np.sqrt(found.distances**2 + np.maximum(across, 0)))
 
 
 def _line(width: int, gaps: bool) -> int:
@@ -143,7 +171,7 @@ def _unpadded(totals: np.ndarray, width: int, gaps: bool) -> tuple[np.ndarray, n
     return totals[:, :width], totals[:, start : start + (width if gaps else 1)]
 
 
-def _block_cells(layer: Kohonen, gaps: bool, block: Batch) -> tuple[Any, ...]:
+def _block_cells(layer: "Kohonen | _Projected", gaps: bool, block: Batch) -> tuple[Any, ...]:
     """The fields of `Cells`. This may run on another kind of processor than adds them up."""
     winners, distances, _ = layer.search(block.features, exact=False)
     sums = float(distances @ block.weights), float(block.weights.sum())

@@ -16,6 +16,7 @@ from kohonet.training.maps.starts import leading_subspace
 
 WIDE = 128  # features, from which early epochs work on a projection
 PROJECTED = 32  # axes
+LAST_PROJECTED = 48  # and of the last epoch, which are those of the prototypes
 _NO_STEPS = (np.empty((0, 0), np.float32),) * 2
 
 
@@ -55,16 +56,27 @@ def train_kohonen(
         schedule.epoch_sigmas,
     )
     plain = start.metric == "euclidean" and start.stretch is None and not gaps
+    axes = None
     if plain and len(runs) > 3 and batch.features.shape[1] >= WIDE and len(batch) > PROJECTED:
         layer, errors = _on_leading_axes(epochs, batch, start, runs[:-1], sigmas[:-1], rng)
+        axes = _prototypes_axes(layer, rng)
     elif every_row is batch:
         return Trained(*epochs.on_runs(batch, start, runs, sigmas))
     elif len(runs) > 1:
         layer, errors, _ = epochs.on_runs(batch, start, runs[:-1], sigmas[:-1])
     else:
         layer, errors = start, np.empty(0)
-    layer, cells = epochs.on_all(every_row, layer, sigmas[-1])
+    layer, cells = epochs.on_all(every_row, layer, sigmas[-1], axes)
     return Trained(layer, np.append(errors, cells.distance / cells.weight), cells)
+
+
+def _prototypes_axes(layer: Kohonen, rng: np.random.Generator) -> np.ndarray | None:
+    """The directions in which the prototypes differ, if a search along them saves enough."""
+    n_neurons, width = layer.prototypes.shape
+    if LAST_PROJECTED * (n_neurons + width) > n_neurons * width / 2:
+        return None
+    steps = rng.permutation(layer.prototypes - layer.prototypes.mean(axis=0))
+    return leading_subspace(steps, LAST_PROJECTED, rng)
 
 
 def _on_leading_axes(
