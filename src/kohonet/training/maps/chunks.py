@@ -49,5 +49,6 @@ def train_further(
     # A mean is not one row, but all those that it stands for.
     of_means, of_chunk = np.split(layer.search(batch.features).winners, [-len(chunk)])
     kinds = kinds_of(chunk.features, chunk.weights, of_chunk, len(grid))
-    np.add.at(kinds.T, of_means, past.cells.kinds.T[past.cells.masses.any(axis=1)])
+    for own, earlier in zip(kinds, past.cells.kinds, strict=True):
+        np.add.at(own, of_means, earlier[past.cells.masses.any(axis=1)])
     return Trained(layer, np.append(past.errors, errors), cells._replace(kinds=kinds))

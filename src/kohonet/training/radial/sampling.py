@@ -23,7 +23,7 @@ RARE_ROWS = 32  # of a class, which are kept wherever it has them
 
 
 def haste(rows: Rows) -> float:
-    """From 1 to 3, as a table grows long: its rows fix a small network almost as well as a large."""
+    """From 1 to 3 as a table grows long, where a small network does nearly as well as a large."""
     return float(np.interp(len(rows), LONG_ROWS, (1, 3)))
 
 
