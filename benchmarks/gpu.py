@@ -17,9 +17,9 @@ from timing import clusters, in_turns, print_table
 
 from kohonet import KohonenClassifier, KohonenRegressor, SelfOrganizingMap
 
-MAPS = [(5000, 20, 15), (200_000, 32, 30), (1_000_000, 32, 30), (1_000_000, 32, 100)]
-MAPS += [(5_000_000, 60, 100), (100_000, 784, 50)]  # rows, features, the map's side
-TABLES = [(20_000, 26), (1_000_000, 26), (10_000_000, 26)]
+# Rows, features and the map's side.
+MAPS = [(5000, 20, 15), (1_000_000, 32, 30), (1_000_000, 32, 100), (100_000, 784, 50)]
+TABLES = [(20_000, 26), (1_000_000, 26)]
 NEW_ROWS = 1_000_000
 
 

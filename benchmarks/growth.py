@@ -8,6 +8,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from timing import clusters, peak_megabytes, print_table, timed
 
 import kohonet
@@ -29,15 +30,18 @@ def jobs(n_rows, path):
     gapped = X.mask(np.random.default_rng(0).random(X.shape) < 0.2)
     som = kohonet.SelfOrganizingMap(random_state=0).fit(X)
     model = kohonet.KohonenClassifier(random_state=0).fit(X, y)
+    regressor = kohonet.KohonenRegressor(random_state=0).fit(X, "column 0")
     names = [f"{name}KohonenClassifier" for name in NETWORKS]
     fits = {f"`{n}.fit`": partial(getattr(kohonet, n)(random_state=0).fit, X, y) for n in names}
     return fits | {
+        "`KohonenRegressor.fit`": lambda: clone(regressor).fit(X, "column 0"),
+        "`predict_interval`": lambda: regressor.predict_interval(X),
         "`explain`": lambda: kohonet.explain(model, X),
         "`is_novel`": lambda: model.is_novel(X),
         "`impute`": lambda: som.impute(gapped),
-        "`regions`": som.regions,
+        "`SelfOrganizingMap.fit` and `regions`": lambda: clone(som).fit(X).regions(),
+        "`profiles`": lambda: som.profiles(X),
         "`plot_u_matrix`": lambda: drawn(views.plot_u_matrix, som),
-        "`plot_class_shares`": lambda: drawn(views.plot_class_shares, som, X, y),
         "`map_report`": lambda: views.map_report(som, X, y).html,
         "`classifier_report`": lambda: views.classifier_report(model, X, y).html,
         "`save`": lambda: kohonet.save(model, path),
