@@ -249,3 +249,15 @@ def test_too_many_prototypes_are_refused_only_where_the_rows_would_fill_them():
     with pytest.raises(ValueError, match="at most 10,000 prototypes"):
         fit(*noisy_line(10_001), n_prototypes=20_000)
     assert len(fit(*noisy_line(30), n_prototypes=20_000).prototypes_) == 30
+
+
+def test_a_long_tables_classes_train_their_own_prototypes(monkeypatch):
+    monkeypatch.setattr("kohonet.training.radial.sampling.LONG_ROWS", (1000, 4000))
+    monkeypatch.setattr("kohonet.training.radial.examples.ENOUGH_HELD_OUT", 1000)
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4000, 2))
+    y = rng.integers(2, size=4000)
+    X[:, 0] += 2 * y
+    prototypes = KohonenClassifier(2, random_state=0).fit(X, y).prototypes_
+    # Each lies between the classes' means, where the hard rows of its own class are.
+    assert 0 < prototypes[0, 0] < 1 < prototypes[1, 0] < 2

@@ -38,7 +38,7 @@ def _is_worthwhile() -> bool:
 
 
 def _use_kernels() -> None:
-    """Those that a training command needs last, the slowest first."""
+    """Those that a training command does not need at once."""
     import numpy as np
 
     from kohonet.kernels.manhattan_changes import sum_changes
@@ -49,11 +49,12 @@ def _use_kernels() -> None:
     from kohonet.training.maps.epochs import Epochs
 
     rows, ones = np.eye(4, dtype=np.float32), np.ones(4, np.float32)
+    grids = Grids(np.zeros((1, 1), np.int32), rows[:1, :1], np.zeros((1, 4, 2), np.float32))
+    grids.forward(rows)
     layer, runs = Kohonen(rows), np.array([[0, 4]])
     Epochs((rows, rows), gaps=False).on_runs(Batch(rows, ones, ones), layer, runs, np.zeros(1))
     layer.forward(rows)
     Radial(rows, ones, rows, manhattan=True).backward(rows, rows, rows)
-    grids = Grids(np.zeros((1, 1), np.int32), rows[:1, :1], np.zeros((1, 4, 2), np.float32))
     grids.shares(rows, rows, rows)
     sum_changes(ones, rows, rows, rows, rows.copy())
 

@@ -47,7 +47,9 @@ def fit_network(rows: Rows, n_prototypes: int | str, rng: np.random.Generator) -
     first_grids = grid.first_grids if grid else []
     branches = start_branches(examples, unlabelled, is_share, first_grids, rng)
     branches, difficulty = learn_metrics(branches, rng)
-    prototypes = train_prototypes(branches[0], difficulty, budget, rng)
+    has_spare_rows = haste > 1 and (~examples.chooses).sum() > 4 * budget
+    by_class = bool(has_spare_rows and not examples.are_numbers)
+    prototypes = train_prototypes(branches[0], difficulty, budget, by_class, rng)
     is_whole = is_whole and len(examples) == len(sample)
     fits = _fit_heads(branches, prototypes, is_whole and len(examples) <= budget, rng)
 

@@ -16,25 +16,31 @@ MOST_ROWS = 20_000  # that move the prototypes
 
 
 def train_prototypes(
-    branch: Branch, difficulty: np.ndarray, budget: int, rng: np.random.Generator
+    branch: Branch, difficulty: np.ndarray, budget: int, by_class: bool, rng: np.random.Generator
 ) -> np.ndarray:
     """A Kohonen layer in the branch's metric, on which hard rows start and pull most.
 
-    It does not sort the rows by class: a prototype amid one class's rows would tell a head the
-    class of those among them that are held out. The result is as the rows are before any warp.
+    A prototype amid one class's rows would tell a head the class of those among them that are held
+    out, so `by_class` leaves those out. The result is as the rows are before any warp.
     """
     labels = branch.examples.targets.argmax(axis=1)
     pulls = (difficulty + EASY_PROTOTYPES / budget).astype(np.float32)
     order = draw(pulls, rng)
     firsts = np.unique(labels[order], return_index=True)[1]  # no class goes without
-    order = np.append(order[firsts], np.delete(order, firsts))[:MOST_ROWS]
+    others = np.delete(order, firsts)
+    others = others[~branch.examples.chooses[others]] if by_class else others
+    order = np.append(order[firsts], others)[:MOST_ROWS]
     order = order[distinct(branch.examples.features[order])]
     rows = branch.examples.features[order] * branch.metric
     if budget < len(rows):
-        batch = Batch(rows, labels[order], pulls[order])
-        points = blended(
-            k_means(batch, Kohonen(rows[:budget]), N_EPOCHS, rng).prototypes, rows, rng
-        )
+        batch, kinds = Batch(rows, labels[order], pulls[order]), labels[order] * by_class
+        groups = [
+            k_means(
+                batch[kinds == kind], Kohonen(rows[:budget][kinds[:budget] == kind]), N_EPOCHS, rng
+            )
+            for kind in np.unique(kinds[:budget])
+        ]
+        points = blended(np.concatenate([group.prototypes for group in groups]), rows, rng)
     else:
         points = blends_near(rows, rows, rng)
     return branch.warp.inverse(points / branch.metric).astype(np.float32)
