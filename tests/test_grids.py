@@ -23,7 +23,9 @@ def cells_of(grids, rows):
 
 
 @pytest.mark.parametrize("n_rows", [1, 33, 700])
-@pytest.mark.parametrize(("n_grids", "n_cuts", "n_outputs"), [(1, 1, 1), (7, 6, 3), (30, 8, 1)])
+@pytest.mark.parametrize(
+    ("n_grids", "n_cuts", "n_outputs"), [(1, 1, 1), (7, 6, 3), (30, 8, 1), (9, 6, 5), (6, 4, 19)]
+)
 def test_a_row_gets_the_sum_of_its_cells(n_rows, n_grids, n_cuts, n_outputs):
     rng = np.random.default_rng(0)
     grids = random_grids(n_grids, n_cuts, n_outputs, rng)

@@ -78,9 +78,49 @@ def look_up(
 
 
 @kernel
+def look_up_lines(
+    columns: np.ndarray, features: np.ndarray, cuts: np.ndarray, lines: np.ndarray, out: np.ndarray
+) -> None:
+    """As `look_up`, for many outputs, which a vector adds at once.
+
+    `lines` is (grids, cells, outputs) and `out` (rows, outputs), both padded to whole vectors.
+    """
+    found, (n_grids, n_cells, width) = np.empty(RUN, np.float32), lines.shape
+    cells = found.view(np.uint16)
+    for start in range(0, len(out), RUN):
+        for grid in range(n_grids):
+            _find_cells(columns, start, features[grid], cuts[grid], found)
+            for output in range(0, width, LANES):
+                first = grid * n_cells * width + output
+                for row in range(min(RUN, len(out) - start)):
+                    at, cell = (start + row) * width + output, cells[np.uintp(2 * row)]
+                    store(out, at, load(out, at) + load(lines, first + cell * width))
+
+
+@subroutine
+def _tabulate_steps(values: np.ndarray, origin: int, steps: np.ndarray) -> None:
+    """What each cut changes on the way from the origin to each cell."""
+    for level in range(len(steps)):
+        for output in range(len(values)):
+            for cell in range(values.shape[1]):
+                crossed = cell ^ origin
+                bit, earlier = crossed & (1 << level), crossed & ((1 << level) - 1)
+                first, last = np.uintp(origin ^ earlier), np.uintp(cell ^ earlier)
+                change = values[output, first ^ np.uintp(bit)] - values[output, first]
+                change += values[output, last] - values[output, last ^ np.uintp(bit)]
+                steps[level, output, cell] = change / 2
+
+
+@subroutine
+def _add_steps(cells: np.ndarray, steps: np.ndarray, slope: np.ndarray, shares: np.ndarray) -> None:
+    for row in range(len(shares)):
+        shares[row] += slope[row] * steps[cells[np.uintp(2 * row)]]
+
+
+@kernel
 def share_changes(
     start: np.ndarray,
-    rows: np.ndarray,
+    columns: np.ndarray,
     features: np.ndarray,
     cuts: np.ndarray,
     values: np.ndarray,
@@ -90,23 +130,19 @@ def share_changes(
     """Add each feature's share of `slope . (outputs at the row - outputs at start)` to `out`.
 
     It is the mean over two orders of crossing the cuts, first to last and last to first, which
-    is the Shapley value wherever cuts interact in pairs.
+    is the Shapley value wherever cuts interact in pairs. Arrays lie as in `look_up`.
     """
-    for grid in range(len(features)):
+    (n_grids, n_outputs, n_cells), n_levels = values.shape, features.shape[1]
+    steps, found = np.empty((n_levels, n_outputs, n_cells), np.float32), np.empty(RUN, np.float32)
+    cells = found.view(np.uint16)
+    for grid in range(n_grids):
         origin = 0
-        for level in range(features.shape[1]):
+        for level in range(n_levels):
             origin |= (start[features[grid, level]] > cuts[grid, level]) << level
-        for row in range(len(rows)):
-            cell = 0
-            for level in range(features.shape[1]):
-                cell |= (rows[row, features[grid, level]] > cuts[grid, level]) << level
-            crossed = cell ^ origin
-            for level in range(features.shape[1]):
-                bit, change = crossed & (1 << level), np.float32(0)
-                earlier = crossed & ((1 << level) - 1)
-                first, last = origin ^ earlier, cell ^ earlier
-                for output in range(values.shape[1]):
-                    steps = values[grid, output, first ^ bit] - values[grid, output, first]
-                    steps += values[grid, output, last] - values[grid, output, last ^ bit]
-                    change += slope[row, output] * steps
-                out[row, features[grid, level]] += change / 2
+        _tabulate_steps(values[grid], origin, steps)
+        for top in range(0, out.shape[1], RUN):
+            _find_cells(columns, top, features[grid], cuts[grid], found)
+            for level in range(n_levels):
+                shares = out[features[grid, level], top : top + RUN]
+                for output in range(n_outputs):
+                    _add_steps(cells, steps[level, output], slope[output, top:], shares)
