@@ -29,7 +29,8 @@ def messy():
 @parametrize_with_checks(
     [kind() for kind in ALL],
     expected_failed_checks=lambda _: {
-        "check_sample_weight_equivalence_on_dense_data": "Rows are met in a random order."
+        "check_sample_weight_equivalence_on_dense_data": "Rows are met in a random order.",
+        "check_sample_weight_equivalence_on_sparse_data": "scikit-learn 1.6 ignores the tag.",
     },
 )
 def test_scikit_learn_checks(estimator, check):

@@ -33,7 +33,7 @@ def values(report, column):
 
 
 def test_it_leads_with_the_held_out_error_the_confusion_and_the_column(model, X, y):
-    predicted = pd.Series(y.to_numpy()[40:140], range(40, 140))
+    predicted = pd.Series(y.to_numpy(copy=True)[40:140], range(40, 140))
     predicted.loc[80:86] = "Ирис"
     text = words(classifier_report(model, X, y, predicted=predicted))
     lead = text[: text.index("Which way")]

@@ -124,7 +124,7 @@ def _codes(values: Any, n_rows: int, what: str) -> tuple[np.ndarray, np.ndarray]
     values = as_column(values)
     if len(values) != n_rows:
         raise ValueError(f"There are {n_rows} rows, but {len(values)} {what}.")
-    codes, distinct = pd.factorize(values)
+    codes, distinct = pd.factorize(values) if isinstance(values, np.ndarray) else values.factorize()
     distinct = np.asarray(distinct)
     if distinct.dtype == object and not any(isinstance(value, str) for value in distinct):
         distinct = _exactly(distinct.tolist())

@@ -104,7 +104,7 @@ def _typical_rows(typical: list[np.ndarray], numbers: np.ndarray, reveal: Any) -
     ranks = np.concatenate([np.arange(len(own)) for own in typical])
     rows = np.concatenate(typical)[np.argsort(ranks, kind="stable")]  # every cell's first row first
     revealed, room = {}, REVEALED_BYTES
-    for row, cells in zip(rows, reveal.iloc[rows].itertuples(index=False), strict=True):
+    for row, cells in zip(rows, reveal.iloc[rows].to_numpy(object), strict=True):
         texts = ["" if pd.isna(cell) else shorten(spelling(cell), 80) for cell in cells]
         written = json.dumps(texts, ensure_ascii=False)
         room -= 16 + len(written.encode(errors="replace")) + 5 * sum(map(written.count, "<>&'"))
