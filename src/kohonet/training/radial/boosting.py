@@ -24,7 +24,7 @@ OVERSHOOT = 1.15  # the mean of the sequences bears more rounds than one alone
 
 
 class Stage(NamedTuple):
-    n_cuts: int
+    n_cuts: int  # at most 8, since the kernel keeps a row's cell in a byte
     rate: float
     most_rounds: int
     damping: float = 1.5  # the curvature at which a cell takes half of its own step

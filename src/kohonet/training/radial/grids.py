@@ -12,7 +12,7 @@ from kohonet.training.radial.examples import Examples
 MOST_CLASSES = 30  # a grid holds a value a cell for each, and they all share its few cuts
 COARSE = Stage(n_cuts=6, rate=0.08, most_rounds=260)
 FINE = Stage(n_cuts=8, rate=0.15, most_rounds=500)  # for a target with little noise and much detail
-LONGEST_STEP = 0.3
+LONGEST_STEP = 0.3  # the rate, however great the haste
 USUAL_CLASSES = 3  # more take fewer and longer steps, to bound the time and the model's size
 
 

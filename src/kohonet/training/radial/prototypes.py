@@ -21,7 +21,8 @@ def train_prototypes(
     """A Kohonen layer in the branch's metric, on which hard rows start and pull most.
 
     A prototype amid one class's rows would tell a head the class of those among them that are held
-    out, so `by_class` leaves those out. The result is as the rows are before any warp.
+    out, so `by_class` leaves those out, but for each class's first. The result is as the rows are
+    before any warp.
     """
     labels = branch.examples.targets.argmax(axis=1)
     pulls = (difficulty + EASY_PROTOTYPES / budget).astype(np.float32)
@@ -33,17 +34,23 @@ def train_prototypes(
     order = order[distinct(branch.examples.features[order])]
     rows = branch.examples.features[order] * branch.metric
     if budget < len(rows):
-        batch, kinds = Batch(rows, labels[order], pulls[order]), labels[order] * by_class
-        groups = [
-            k_means(
-                batch[kinds == kind], Kohonen(rows[:budget][kinds[:budget] == kind]), N_EPOCHS, rng
-            )
-            for kind in np.unique(kinds[:budget])
-        ]
-        points = blended(np.concatenate([group.prototypes for group in groups]), rows, rng)
+        batch = Batch(rows, labels[order], pulls[order])
+        train = _k_means_by_class if by_class else _k_means
+        points = blended(train(batch, budget, rng), rows, rng)
     else:
         points = blends_near(rows, rows, rng)
     return branch.warp.inverse(points / branch.metric).astype(np.float32)
+
+
+def _k_means(batch: Batch, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Started on the first rows."""
+    return k_means(batch, Kohonen(batch.features[:count]), N_EPOCHS, rng).prototypes
+
+
+def _k_means_by_class(batch: Batch, count: int, rng: np.random.Generator) -> np.ndarray:
+    """A class gets as many prototypes as it has of the first rows."""
+    shares = zip(*np.unique(batch.labels[:count], return_counts=True), strict=True)
+    return np.concatenate([_k_means(batch[batch.labels == label], n, rng) for label, n in shares])
 
 
 def shared_codes(prototypes: np.ndarray, branch: Branch, codes: np.ndarray) -> np.ndarray:
