@@ -171,10 +171,10 @@ def test_bad_input_is_refused_with_its_cause(call, words):
 
 def test_intervals_hold_on_a_small_table_of_steps_with_little_noise():
     rng = np.random.default_rng(0)
-    mixes = rng.normal(size=(160, 4))[rng.integers(160, size=3000)]
+    mixes = rng.normal(size=(250, 7))[rng.integers(250, size=3000)]
     ages = rng.choice([1, 3, 7, 28, 90], 3000)
-    rows = np.column_stack([mixes, ages]) + np.append(rng.normal(0, 1e-3, 4), 0) * ages[:, None]
-    values = np.sin(3 * mixes).sum(axis=1) * np.log(ages + 1) + rng.normal(0, 0.05, 3000)
+    rows = np.column_stack([mixes + rng.normal(0, 0.01, mixes.shape), ages])
+    values = np.sin(3 * mixes).sum(axis=1) + np.log(ages) + rng.normal(0, 0.02, 3000)
     model = KohonenRegressor(random_state=0).fit(rows[:700], values[:700])
     assert covered(model.predict_interval(rows[700:]), values[700:]) > 0.87
 
