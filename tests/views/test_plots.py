@@ -16,8 +16,8 @@ pytestmark = pytest.mark.filterwarnings("error")  # a missing glyph is a warning
 
 @pytest.fixture(autouse=True)
 def no_windows():
-    plt.switch_backend("agg")
     plt.close("all")  # other tests' figures
+    plt.switch_backend("agg")
     yield
     plt.close("all")
 

@@ -3,12 +3,13 @@
 import codecs
 import io
 import re
-import shutil
 import sys
 from collections.abc import Iterator
 from functools import partial
+from io import BufferedReader
 from itertools import islice
 from pathlib import Path
+from typing import cast
 
 from kohonet.files.limits import MAX_LINE_LENGTH
 from kohonet.files.scratch import scratch_file
@@ -38,7 +39,9 @@ def plain_file(path: Path) -> Path:
         with sys.stdin.buffer if str(path) == "-" else path.open("rb") as pipe:
             path = scratch_file()
             with path.open("wb") as copy:
-                shutil.copyfileobj(pipe, copy)
+                # `read` would wait for a whole chunk, and miss a signal that came meanwhile.
+                while chunk := cast(BufferedReader, pipe).read1(1 << 16):
+                    copy.write(chunk)
     return path
 
 
